@@ -1,0 +1,125 @@
+import { castDraft } from "immer";
+import { match } from "ts-pattern";
+import { downstreamOf, markDone, reopen } from "./graph.ts";
+import { lookUp } from "./table.ts";
+import { stepOf, stopRun, type Turn, undrafted, withId, withoutId } from "./turn.ts";
+import type { Outcome, Protocol, StageStarted } from "./types.ts";
+
+export const stepIdOfKey = (key: string) => key.slice(0, key.lastIndexOf(":"));
+
+export function startAttempt(turn: Turn, id: string): void {
+  const { spec, findings } = stepOf(turn, id);
+  turn.decisions.push({ type: "step-started", step: id, stage: spec.stage });
+  enterRunning(turn, id);
+  deliver(turn, id, { type: "started", findings: undrafted(findings), ending: undrafted(turn.run.ending) });
+}
+
+export function continueAttempt(turn: Turn, key: string, result: Protocol["result"]): void {
+  const id = stepIdOfKey(key);
+  const step = stepOf(turn, id);
+  step.openKeys = withoutId(step.openKeys, key);
+  if (step.phase === "waiting") {
+    turn.run.waiting = withoutId(turn.run.waiting, id);
+    enterRunning(turn, id);
+  }
+  deliver(turn, id, result);
+}
+
+/** Ends a step's attempt, if one is under way, without hearing from its stage. Late results will be stale. */
+export function abandonAttempt(turn: Turn, id: string): void {
+  const { phase } = stepOf(turn, id);
+  if (phase !== "running" && phase !== "waiting") return;
+  leaveActive(turn, id);
+  turn.decisions.push({ type: "step-ended", step: id, outcome: "abandoned", output: null, findings: [] });
+}
+
+function enterRunning(turn: Turn, id: string): void {
+  const step = stepOf(turn, id);
+  step.phase = "running";
+  step.runningSinceMs = turn.nowMs;
+  turn.run.running = withId(turn.run.running, id);
+}
+
+function leaveActive(turn: Turn, id: string): void {
+  const { run } = turn;
+  const step = stepOf(turn, id);
+  if (step.phase === "running") {
+    run.running = withoutId(run.running, id);
+    run.spent.wallclockMs += Math.max(0, turn.nowMs - step.runningSinceMs);
+  } else {
+    run.waiting = withoutId(run.waiting, id);
+  }
+  step.phase = "pending";
+  step.openKeys = [];
+}
+
+function issueKey(turn: Turn, id: string): string {
+  const step = stepOf(turn, id);
+  step.keysIssued += 1;
+  const key = `${id}:${step.keysIssued}`;
+  step.openKeys = withId(step.openKeys, key);
+  return key;
+}
+
+const failure = (reason: string): Outcome => ({
+  type: "failed",
+  ending: { status: "failed", reason },
+  output: null,
+  findings: [],
+});
+
+function deliver(turn: Turn, id: string, event: StageStarted | Protocol["result"]): void {
+  const step = stepOf(turn, id);
+  const spec = undrafted(step.spec);
+  const reducer = turn.reducers.get(spec.stage);
+  if (!reducer) {
+    conclude(turn, id, failure(`Step ${id} names the unknown stage ${spec.stage}.`));
+    return;
+  }
+  const stage = { step: spec, work: undrafted(turn.run.work), memory: undrafted(step.memory), outcome: null };
+  const { state, effects } = reducer(stage, event);
+  turn.run.work = state.work;
+  step.memory = state.memory;
+  for (const request of effects) {
+    const key = issueKey(turn, id);
+    turn.effects.push({ key, step: id, request });
+    turn.decisions.push({ type: "effect-requested", step: id, key, effect: request.type });
+  }
+  if (state.outcome) conclude(turn, id, state.outcome);
+  // With no key open, nothing could ever wake the step.
+  else if (step.openKeys.length === 0) conclude(turn, id, failure(`Step ${id} could not use a "${event.type}" event.`));
+}
+
+function conclude(turn: Turn, id: string, outcome: Outcome): void {
+  const { output, findings } = outcome;
+  leaveActive(turn, id);
+  if (outcome.type !== "waiting") {
+    turn.decisions.push({ type: "step-ended", step: id, outcome: outcome.type, output, findings });
+  }
+  match(outcome)
+    .with({ type: "done" }, () => markDone(turn, id))
+    .with({ type: "failed" }, ({ ending }) => stopRun(turn, ending))
+    .with({ type: "back" }, (back) => sendBack(turn, id, back))
+    .with({ type: "waiting" }, () => {
+      stepOf(turn, id).phase = "waiting";
+      turn.run.waiting = withId(turn.run.waiting, id);
+      turn.decisions.push({ type: "step-waiting", step: id, key: issueKey(turn, id), output });
+    })
+    .exhaustive();
+}
+
+/** Only `to` is charged a return. The steps between it and the sender run again for free. */
+function sendBack(turn: Turn, sender: string, { to, findings, ending }: Extract<Outcome, { type: "back" }>): void {
+  const target = lookUp(turn.run.steps, to);
+  const affected = target && !turn.run.closing ? downstreamOf(turn, to) : undefined;
+  if (!target || !affected?.has(sender)) {
+    stopRun(turn, { status: "failed", reason: `Step ${sender} cannot send work back to ${to}.` });
+  } else if (target.returns >= (target.spec.maxReturns ?? 0)) {
+    stopRun(turn, ending);
+  } else {
+    target.returns += 1;
+    target.findings = castDraft(findings);
+    for (const id of affected) abandonAttempt(turn, id);
+    reopen(turn, affected);
+  }
+}

@@ -1,0 +1,79 @@
+import { freeze, produce } from "immer";
+import { match } from "ts-pattern";
+import { abandonAttempt, continueAttempt, stepIdOfKey } from "./attempt.ts";
+import { addSteps } from "./graph.ts";
+import { schedule } from "./schedule.ts";
+import { lookUp } from "./table.ts";
+import { stopRun, type Turn } from "./turn.ts";
+import type { Decision, Effect, Protocol, Reducer, RunEvent, RunState, Transition } from "./types.ts";
+
+/** The state before a run's first event. Its `work` arrives with that event. */
+export const initialState: RunState<never> = freeze(
+  {
+    status: "new",
+    ending: null,
+    work: null as never,
+    steps: {},
+    queues: { reading: [], writing: [], closing: [] },
+    running: [],
+    waiting: [],
+    unfinished: 0,
+    closing: false,
+    budget: {},
+    spent: { tokens: 0, dollars: 0, wallclockMs: 0 },
+  },
+  true,
+);
+
+export const isLive = (status: RunState<Protocol>["status"]) => status === "running" || status === "waiting";
+
+/**
+ * Builds the pure heart of a run from its stages. The function returned is total: it uses no clock, randomness or I/O,
+ * and answers a stale, repeated or untimely event with the very same state and nothing to do.
+ */
+export function createStep<P extends Protocol>(stages: Readonly<Record<string, Reducer<P>>>) {
+  // The kernel only ever hands a stage values that came from its own family, so it can forget which family that is.
+  const reducers = new Map(Object.entries(stages)) as unknown as Turn["reducers"];
+
+  return (state: RunState<P>, event: RunEvent<P>): Transition<P> => {
+    const effects: Effect<P>[] = [];
+    const decisions: Decision[] = [];
+    if (!isTimely(state, event)) return { state, effects, decisions };
+    const next = produce<RunState<Protocol>>(state, (run) => {
+      const turn = { run, reducers, nowMs: event.atMs, effects, decisions };
+      absorb(turn, event);
+      schedule(turn);
+    });
+    return { state: next as RunState<P>, effects, decisions };
+  };
+}
+
+const isTimely = (state: RunState<Protocol>, event: RunEvent<Protocol>): boolean =>
+  match(event)
+    .with({ type: "result-arrived" }, ({ key }) => !!lookUp(state.steps, stepIdOfKey(key))?.openKeys.includes(key))
+    .with({ type: "run-started" }, () => state.status === "new")
+    .with({ type: "steps-added" }, { type: "run-canceled" }, () => isLive(state.status) && !state.closing)
+    .exhaustive();
+
+function absorb(turn: Turn, event: RunEvent<Protocol>): void {
+  const { run } = turn;
+  match(event)
+    .with({ type: "result-arrived" }, ({ key, result, usage }) => {
+      if (usage) {
+        run.spent.tokens += usage.inputTokens + usage.outputTokens;
+        run.spent.dollars += usage.costUsd ?? 0;
+      }
+      continueAttempt(turn, key, result);
+    })
+    .with({ type: "run-started" }, ({ work, budget, steps }) => {
+      run.work = work;
+      run.budget = budget;
+      addSteps(turn, steps);
+    })
+    .with({ type: "steps-added" }, ({ steps }) => addSteps(turn, steps))
+    .with({ type: "run-canceled" }, ({ reason }) => {
+      stopRun(turn, { status: "canceled", reason });
+      for (const id of [...run.running]) abandonAttempt(turn, id);
+    })
+    .exhaustive();
+}

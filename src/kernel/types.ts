@@ -1,0 +1,152 @@
+import type { Budget, Spent, Usage } from "./budget.ts";
+import type { Table } from "./table.ts";
+
+/** The types that a family of stages shares. The kernel carries such values and never looks inside them. */
+export interface Protocol {
+  /** Seen and changed by every step of a run. */
+  readonly work: unknown;
+  /** Private to one step, and kept across its attempts. */
+  readonly memory: unknown;
+  readonly request: { readonly type: string };
+  readonly result: { readonly type: string };
+}
+
+// What a workflow is made of.
+
+export interface StepSpec {
+  readonly id: string;
+  /** The name of the reducer that runs this step. */
+  readonly stage: string;
+  readonly dependsOn?: readonly string[];
+  /** Steps that may write run one at a time. All others overlap. */
+  readonly writes?: boolean;
+  /** Runs after every other step, however the run ends. */
+  readonly always?: boolean;
+  /** How often work may be sent back to this step. Never, by default. */
+  readonly maxReturns?: number;
+}
+
+export interface Finding {
+  readonly rule: string;
+  readonly path: string | null;
+  readonly message: string;
+  /** The id of stored text behind the finding: a command's output or a raw reply. */
+  readonly evidence?: string;
+}
+
+/** Why a run stops short of success. */
+export interface Ending {
+  readonly status: "rejected" | "failed" | "declined" | "canceled";
+  readonly reason: string;
+}
+
+export type Status = "running" | "waiting" | "succeeded" | Ending["status"];
+
+// What passes between the kernel and a stage.
+
+export type Outcome = { readonly output: unknown; readonly findings: readonly Finding[] } & (
+  | { readonly type: "done" }
+  | { readonly type: "waiting" }
+  | { readonly type: "failed"; readonly ending: Ending }
+  /** `ending` applies if `to` has no returns left. */
+  | { readonly type: "back"; readonly to: string; readonly ending: Ending }
+);
+
+export interface Stage<P extends Protocol> {
+  readonly step: StepSpec;
+  readonly work: P["work"];
+  readonly memory: P["memory"] | null;
+  /** Null while the attempt goes on. */
+  readonly outcome: Outcome | null;
+}
+
+export interface StageStarted {
+  readonly type: "started";
+  /** What this step was last sent back with. */
+  readonly findings: readonly Finding[];
+  /** Set when the run has already stopped short, which only a step that always runs can see. */
+  readonly ending: Ending | null;
+}
+
+export type Reducer<P extends Protocol> = (
+  stage: Stage<P>,
+  event: StageStarted | P["result"],
+) => { readonly state: Stage<P>; readonly effects: readonly P["request"][] };
+
+// What passes between the kernel and the runtime.
+
+export type RunEvent<P extends Protocol> = { readonly atMs: number } & (
+  | {
+      readonly type: "run-started";
+      readonly id: string;
+      readonly title: string;
+      readonly steps: readonly StepSpec[];
+      readonly work: P["work"];
+      readonly budget: Budget;
+    }
+  | { readonly type: "steps-added"; readonly steps: readonly StepSpec[] }
+  /** Answers the effect, or ends the wait, that has this key. */
+  | { readonly type: "result-arrived"; readonly key: string; readonly result: P["result"]; readonly usage?: Usage }
+  | { readonly type: "run-canceled"; readonly reason: string }
+);
+
+export interface Effect<P extends Protocol> {
+  /** The same whenever the same history is decided again. */
+  readonly key: string;
+  readonly step: string;
+  readonly request: P["request"];
+}
+
+/** Journaled beside the event that caused it, so that reading a run never has to decide again. */
+export type Decision =
+  | { readonly type: "step-started"; readonly step: string; readonly stage: string }
+  | { readonly type: "effect-requested"; readonly step: string; readonly key: string; readonly effect: string }
+  | { readonly type: "step-waiting"; readonly step: string; readonly key: string; readonly output: unknown }
+  | {
+      readonly type: "step-ended";
+      readonly step: string;
+      readonly outcome: "done" | "back" | "failed" | "abandoned";
+      readonly output: unknown;
+      readonly findings: readonly Finding[];
+    }
+  | { readonly type: "status-changed"; readonly status: Status; readonly reason: string | null };
+
+export interface Transition<P extends Protocol> {
+  readonly state: RunState<P>;
+  readonly effects: readonly Effect<P>[];
+  readonly decisions: readonly Decision[];
+}
+
+// What the kernel remembers.
+
+export interface StepState {
+  readonly spec: StepSpec;
+  readonly phase: "pending" | "running" | "waiting" | "done";
+  /** How many of its dependencies are not done. */
+  readonly blockers: number;
+  readonly dependents: readonly string[];
+  readonly returns: number;
+  readonly findings: readonly Finding[];
+  readonly memory: unknown;
+  readonly keysIssued: number;
+  /** The keys whose results it will accept. A result under any other key is stale or repeated. */
+  readonly openKeys: readonly string[];
+  readonly runningSinceMs: number;
+}
+
+export interface RunState<P extends Protocol> {
+  readonly status: "new" | Status;
+  readonly ending: Ending | null;
+  readonly work: P["work"];
+  readonly steps: Table<StepState>;
+  /** Steps whose turn has come, by the lane that they queue in. */
+  readonly queues: Readonly<Record<"reading" | "writing" | "closing", readonly string[]>>;
+  readonly running: readonly string[];
+  readonly waiting: readonly string[];
+  /** How many steps are not done, apart from those that always run. */
+  readonly unfinished: number;
+  /** True once a step that always runs has started. Nothing can be added or canceled from then on. */
+  readonly closing: boolean;
+  readonly budget: Budget;
+  readonly spent: Spent;
+}
