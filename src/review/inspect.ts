@@ -1,0 +1,94 @@
+import { findMisplaced } from "./placement.ts";
+import { fileAt, pathsOf, resolveBatch, type Source } from "./resolve.ts";
+import { findPlaceholder } from "./source/placeholders.ts";
+import { findSecrets } from "./source/secrets.ts";
+import { isTestFile } from "./source/test-files.ts";
+import { changesTestRun } from "./source/test-run.ts";
+import { compareTests } from "./source/tests.ts";
+import { countLines, lineAt } from "./text.ts";
+import type { Blobs, Change, FileChange, PathFacts, TreeEntry } from "./types.ts";
+import { byPath, extendChange } from "./whole-change.ts";
+
+export interface Inspection extends Source {
+  readonly changes: readonly Change[];
+  /** How the tree that the batch is written against differs from the run's base. */
+  readonly written: readonly FileChange[];
+  readonly testCommand: string | null;
+}
+
+/** The ids of the content that `inspectBatch` will ask for. */
+export const blobsToInspect = ({ changes, written, folders, isFenced }: Inspection): string[] => [
+  ...changes.flatMap(pathsOf).flatMap((path) => (isFenced(path) ? [] : (fileAt(folders, path)?.id ?? []))),
+  ...changes.flatMap(({ blob }) => blob ?? []),
+  ...written.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat()),
+];
+
+/** Resolves a proposal against a tree. Returns the whole change that it leads to, and the facts that rules judge. */
+export function inspectBatch(inspection: Inspection): { whole: FileChange[]; paths: PathFacts[] } {
+  const { changes, written, folders, blobs, testCommand } = inspection;
+  const batch = [...resolveBatch(changes, inspection).values()].sort(byPath);
+  const misplaced = findMisplaced(batch, folders, blobs);
+  const whole = extendChange(
+    written,
+    batch.filter(({ path }) => !misplaced.has(path)),
+  );
+
+  const facts = new Map(measureChange(whole, blobs, testCommand).map((measured) => [measured.path, measured]));
+  const earlier = new Map(written.map((change) => [change.path, change]));
+  for (const { path, before, error } of batch) {
+    const isInBase = (earlier.get(path) ?? { before }).before !== null;
+    const unsafe = misplaced.get(path);
+    facts.set(path, {
+      ...(facts.get(path) ?? { path, change: isInBase ? "unchanged" : "absent" }),
+      ...(unsafe ? { unsafe: { message: unsafe } } : error && { badEdit: { message: error } }),
+    });
+  }
+  const named = new Set(batch.map(({ path }) => path));
+  const paths = [...facts.values()].map((known) => (named.has(known.path) ? known : { ...known, earlier: true }));
+  return { whole, paths: paths.sort(byPath) };
+}
+
+/** Lenient, so that a stray byte cannot hide the rest of a file from the rules. */
+const utf8 = new TextDecoder();
+
+function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: string | null): PathFacts[] {
+  const textOf = (entry: TreeEntry | null | undefined) => (entry ? utf8.decode(blobs.get(entry.id)) : null);
+  const inBase = new Map(whole.map(({ path, before }) => [path, textOf(before)]));
+  const moved = new Set(whole.map(({ from }) => from));
+  const isKnownSecret = knownSecretsIn(inBase.values());
+
+  return whole.map(({ path, from, ...entries }) => {
+    const change = entries.after ? (entries.before ? "modified" : "added") : moved.has(path) ? "moved" : "deleted";
+    if (change === "moved") return { path, change };
+    // A renamed file is compared with what it was, and whatever refills its old path is new.
+    const oldPath = from ?? path;
+    const before = from === undefined && moved.has(path) ? null : (inBase.get(oldPath) as string | null);
+    const after = textOf(entries.after);
+    const secret = after ? findSecrets(after, path).find(({ value }) => !isKnownSecret(value)) : undefined;
+    return {
+      path,
+      change,
+      ...(from !== undefined && { from }),
+      ...(before !== null && after !== null && measureEdit(path, before, after)),
+      ...(after && secret && { secret: { line: lineAt(after, secret.offset), kind: secret.kind } }),
+      ...compareTests({ path: oldPath, text: before ?? "" }, { path, text: after ?? "" }),
+      ...(before !== null && before !== after && isTestFile(oldPath) && { editsTestFile: true }),
+      ...(changesTestRun({ path, oldPath, before, after }, testCommand) && { changesTestRun: true }),
+    };
+  });
+}
+
+function measureEdit(path: string, before: string, after: string): Partial<PathFacts> {
+  const lines = { before: countLines(before), after: countLines(after) };
+  const placeholderLine = findPlaceholder(path, before, after);
+  return { ...(lines.after < lines.before && { lines }), ...(placeholderLine !== null && { placeholderLine }) };
+}
+
+/** A credential that merely stays or moves is not newly added. Most changes add none, so the old texts go unread. */
+function knownSecretsIn(texts: Iterable<string | null>): (value: string) => boolean {
+  let known: Set<string> | undefined;
+  return (value) => {
+    known ??= new Set([...texts].flatMap((text) => findSecrets(text ?? "").map((secret) => secret.value)));
+    return known.has(value);
+  };
+}

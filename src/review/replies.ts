@@ -1,0 +1,115 @@
+import * as v from "valibot";
+import { findJson } from "./find-json.ts";
+import { withoutDotSlash } from "./paths.ts";
+import { ACTIONS, toPlanEntry } from "./plan.ts";
+import { CRITERIA } from "./rubric.ts";
+import { closedObject, describeIssue } from "./schema-errors.ts";
+import { maskSecrets } from "./source/secrets.ts";
+import type { Change } from "./types.ts";
+
+const MAX_PROSE_LENGTH = 8000;
+
+// Optional keys are nullish, since providers that enforce a schema write null for a key that they have no use for.
+
+const prose = v.pipe(
+  v.string(),
+  v.transform((text) => maskSecrets(text).slice(0, MAX_PROSE_LENGTH)),
+);
+const path = v.pipe(v.string(), v.transform(withoutDotSlash));
+const action = v.nullish(v.picklist(ACTIONS), "edit");
+
+const planEntries = v.array(
+  v.pipe(
+    v.union([v.string(), v.object({ path, action })]),
+    v.transform((entry) => toPlanEntry(entry)),
+  ),
+);
+
+const change = v.pipe(
+  closedObject({
+    path,
+    from: v.nullish(path),
+    content: v.nullish(v.string()),
+    edits: v.nullish(v.array(closedObject({ search: v.string(), replace: v.string() }))),
+    delete: v.nullish(v.boolean()),
+    executable: v.nullish(v.boolean()),
+  }),
+  v.transform(
+    (given): Change => ({
+      path: given.path,
+      from: given.from && given.from !== given.path ? given.from : undefined,
+      content: given.content ?? undefined,
+      edits: given.edits?.length ? given.edits : undefined,
+      delete: given.delete || undefined,
+      executable: given.executable ?? undefined,
+    }),
+  ),
+  v.check(
+    ({ from, content, edits, executable, delete: deletes }) =>
+      deletes
+        ? [from, content, edits].every((field) => field === undefined)
+        : (content === undefined || !edits) && [from, content, edits, executable].some((field) => field !== undefined),
+    'give exactly one of "content", "edits" and "delete", or "from" for a rename.',
+  ),
+);
+
+const score = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(3));
+
+const remark = v.pipe(
+  v.union([prose, v.object({ path: v.nullish(path, null), message: prose })]),
+  v.transform((given) => (typeof given === "string" ? { path: null, message: given } : given)),
+);
+
+/** Each kind of reply, with the keys that mark an object as an attempt at it. */
+export const REPLIES = {
+  plan: {
+    marks: ["paths"],
+    schema: v.object({ summary: v.nullish(prose, ""), paths: planEntries, docs: v.nullish(planEntries, []) }),
+  },
+  proposal: {
+    marks: ["changes", "needs"],
+    schema: v.object({
+      summary: v.nullish(prose, ""),
+      changes: v.nullish(v.array(change), []),
+      needs: v.nullish(v.array(v.object({ path, action, reason: v.nullish(prose, "") })), []),
+    }),
+  },
+  review: {
+    marks: ["scores"],
+    schema: v.object({
+      scores: v.object(v.entriesFromList(CRITERIA, score)),
+      findings: v.nullish(v.array(remark), []),
+    }),
+  },
+} as const;
+
+export type ReplyKind = keyof typeof REPLIES;
+export type Reply<Kind extends ReplyKind> = v.InferOutput<(typeof REPLIES)[Kind]["schema"]>;
+
+export const CUT_OFF = "The reply was cut off before it ended. Send a shorter one, in full.";
+
+/** The one answer in a model's raw text, or what the model must do differently. */
+export function parseReply<Kind extends ReplyKind>(
+  kind: Kind,
+  text: string,
+): { value: Reply<Kind> } | { error: string } {
+  const { marks, schema } = REPLIES[kind];
+  const { values, isCutOff, syntaxError } = findJson(text);
+  if (isCutOff) return { error: CUT_OFF };
+
+  const attempts = values
+    .filter((value) => marks.some((mark) => mark in Object(value)))
+    .map((value) => v.safeParse(schema, value, { abortEarly: true }));
+  const last = attempts.at(-1);
+  if (!last) {
+    const missing = `The reply holds no JSON object with the key "${marks[0]}".`;
+    return { error: syntaxError ? `The reply's JSON is not valid: ${maskSecrets(syntaxError)}` : missing };
+  }
+  if (!last.success)
+    return { error: `The reply does not fit the schema. ${maskSecrets(describeIssue(last.issues[0]))}` };
+  const differs = (other: unknown) => other !== last.output && JSON.stringify(other) !== JSON.stringify(last.output);
+  if (attempts.some(({ success, output }) => success && differs(output))) {
+    return { error: "The reply holds several different answers. Send exactly one." };
+  }
+  return { value: last.output };
+}

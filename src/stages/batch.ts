@@ -1,0 +1,57 @@
+import type { Finding } from "../kernel/types.ts";
+import { entriesOf, permissionsOf } from "../review/plan.ts";
+import { type BatchUnderReview, isChanged, mayLoseTests, reviewBatch } from "../review/rules.ts";
+import { isTestFile } from "../review/source/test-files.ts";
+import type { PathFacts } from "../review/types.ts";
+import { treeOf } from "./role.ts";
+import type { Batch, Candidate, Inspect, ResultOf, Work, Write } from "./types.ts";
+
+// The way from a reply to a tree, which every batch takes whoever wrote it.
+
+export const batchFrom = (author: string, { reply, summary }: ResultOf<"proposed">): Batch => ({
+  author,
+  summary,
+  reply,
+  locked: null,
+  candidate: null,
+  approved: false,
+});
+
+export const inspect = (work: Work, { reply, locked }: Batch): Inspect => ({
+  type: "inspect",
+  tree: treeOf(work),
+  written: work.written?.change ?? null,
+  reply,
+  locked: locked ?? [],
+  rewrites: entriesOf(work.plan).flatMap(({ path, action }) => (action === "rewrite" ? path : [])),
+  fence: work.fence,
+  testCommand: work.commands.test,
+});
+
+export function applyRules(
+  work: Work,
+  { change, paths }: ResultOf<"inspected">,
+  author: BatchUnderReview["author"],
+): { readonly findings: readonly Finding[]; readonly candidate: Candidate } {
+  const { findings } = reviewBatch({ plan: work.plan, batch: paths, fence: work.fence, author });
+  const changed = paths.filter(isChanged);
+  return {
+    findings,
+    candidate: { change, paths: changed.map(({ path }) => path), originalTests: originalTestsAmong(changed, work) },
+  };
+}
+
+function originalTestsAmong(changed: readonly PathFacts[], { plan, baseline }: Work): string[] {
+  // A suite that was already failing says nothing about the new code.
+  if (!baseline?.passed || !changed.some(({ editsTestFile }) => editsTestFile)) return [];
+  const permissions = permissionsOf(entriesOf(plan));
+  const edited = changed.filter((facts) => facts.editsTestFile && !mayLoseTests(facts, permissions));
+  if (edited.length === 0) return [];
+  // New tests step aside too: they may rely on the edits, or hold tests that were moved out of the originals.
+  const added = changed.filter(
+    ({ path, change, from, testsGained }) => change === "added" && !from && testsGained && isTestFile(path),
+  );
+  return [...edited, ...added].flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
+}
+
+export const write = ({ base }: Work, { change }: Candidate): Write => ({ type: "write", base, change });

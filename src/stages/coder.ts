@@ -1,0 +1,31 @@
+import { castDraft } from "immer";
+import { match } from "ts-pattern";
+import { batchFrom } from "./batch.ts";
+import { ask, back, type Desk, defineRole, done } from "./role.ts";
+import type { Outputs, ResultOf } from "./types.ts";
+
+/** Proposes one batch, or asks the Planner for what the plan lacks. */
+export const coder = defineRole<"code">((event, desk) =>
+  match(event)
+    .with({ type: "started" }, ({ findings }) =>
+      ask("code", desk, { findings, rejected: desk.work.batch?.reply ?? null }),
+    )
+    .with({ type: "proposed" }, (proposed) => {
+      const output: Outputs["coder"] = { summary: proposed.summary, needs: proposed.needs };
+      if (proposed.needs.length > 0) return askForAmendment(desk, proposed, output);
+      desk.next.batch = castDraft(batchFrom(desk.id, proposed));
+      return done(output);
+    })
+    .exhaustive(),
+);
+
+/** Any changes beside the request are discarded: they were written without the paths that the Coder says it needs. */
+function askForAmendment({ work }: Desk, { needs }: ResultOf<"proposed">, output: Outputs["coder"]) {
+  const findings = needs.map(({ path, action, reason }) => ({
+    rule: "amendment-requested",
+    path,
+    message: `The Coder asks to ${action} ${path}${reason ? `: ${reason}` : "."}`,
+  }));
+  const reason = "The Coder asked for more than the plan allows, and no amendment is left.";
+  return back(work.planner, { status: "rejected", reason }, findings, output);
+}

@@ -1,0 +1,26 @@
+import { castDraft } from "immer";
+import { match } from "ts-pattern";
+import type { Ending, Outcome } from "../kernel/types.ts";
+import { back, type Desk, defineRole, done, failed } from "./role.ts";
+import type { Test, Written } from "./types.ts";
+import { afterTest, testOf, untested, type Verdict } from "./verification.ts";
+
+/** Runs the test command on the written tree. A failure goes back to the batch's author, and the tree stays. */
+export const tester = defineRole<"test">((event, desk) => {
+  const { written, commands } = desk.work;
+  if (!written) return failed("There is no written tree to test.");
+  const next = match(event)
+    .with({ type: "started" }, () => testOf(commands, written.tree) ?? untested(written.tree))
+    .with({ type: "tested" }, (tested) => afterTest(desk.memory.awaiting as Test, tested, written))
+    .exhaustive();
+  return "output" in next ? conclude(desk, written, next) : next;
+});
+
+function conclude({ next }: Desk, written: Written, { output, findings }: Verdict): Outcome {
+  next.written = castDraft({ ...written, tests: output.tests });
+  if (output.tests !== "failed") return done(output);
+  const reason = output.originalTests ? "The original tests fail on the new code." : "The tests fail.";
+  const ending: Ending = { status: "failed", reason };
+  next.turnedDown.push({ id: written.change, ending });
+  return back(written.author, ending, findings, output);
+}
