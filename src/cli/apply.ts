@@ -1,0 +1,39 @@
+import { type ApplyOptions, type ApplyResult, applyRun, diffRun } from "../runtime/deliver.ts";
+import { counted, oneLine } from "../runtime/display.ts";
+import { readRun } from "../runtime/stored.ts";
+import type { RunResult } from "../runtime/summary.ts";
+import { inRepository } from "./here.ts";
+import type { Terminal } from "./terminal.ts";
+import { abridgeList } from "./views.ts";
+
+export const diff = (terminal: Terminal, reference: string) =>
+  inRepository(async (journal, root) => {
+    const run = await readRun(journal, reference);
+    const patch = await diffRun(root, run);
+    if (patch.length === 0) terminal.aside(`Run ${run.id} wrote nothing. See why with "planbound report ${run.id}".`);
+    else if (run.status !== "succeeded")
+      terminal.aside(`Run ${run.id} did not succeed. This is its last approved batch.`);
+    if (terminal.wantsJson) terminal.result({ id: run.id, diff: patch.toString() }, String);
+    else terminal.data(patch);
+  });
+
+export function viewApplied(run: RunResult, { written, branch, tested }: ApplyResult): string {
+  if (written.length === 0 && branch === null) return "Your files already have this change.";
+  const paths = counted(written.length, "path");
+  const caution =
+    run.status === "succeeded" && run.tests === "passed"
+      ? "The result differs from the tree that was tested, since your own changes differ. Run your tests."
+      : "No tests have passed on this change.";
+  return [
+    branch === null ? `Wrote ${paths}:` : `Committed ${paths} to the new branch ${branch}:`,
+    ...abridgeList(written).map((path) => `  ${oneLine(path)}`),
+    ...(tested ? [] : [caution]),
+  ].join("\n");
+}
+
+export const apply = (terminal: Terminal, reference: string, options: ApplyOptions) =>
+  inRepository(async (journal, root) => {
+    const run = await readRun(journal, reference);
+    const applied = await applyRun(root, run, options);
+    terminal.result(applied, () => viewApplied(run, applied));
+  });

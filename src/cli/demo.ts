@@ -1,0 +1,39 @@
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { memoryJournal } from "../journal/memory.ts";
+import { renderReport } from "../runtime/report.ts";
+import { Git } from "../workspace/git/git.ts";
+import { gitWorkspace } from "../workspace/git/workspace.ts";
+import { loadScript, runInTerminal } from "./run.ts";
+import type { Terminal } from "./terminal.ts";
+import { exitCodeOf } from "./views.ts";
+
+const TASK = "Give up after three attempts, and throw the last error";
+
+const fixture = (path: string) => fileURLToPath(new URL(`../../fixtures/${path}`, import.meta.url));
+
+/** A real run, with real git and real tests, in a folder that is removed afterwards. Only the replies are scripted. */
+export async function demo(terminal: Terminal): Promise<void> {
+  const scratch = mkdtempSync(join(tmpdir(), "planbound-demo-"));
+  try {
+    const project = join(scratch, "sample");
+    cpSync(fixture("sample"), project, { recursive: true });
+    await new Git(project).bytes(["init", "-q"]);
+
+    terminal.progress(`No model was called: the replies are scripted, and all else is real.\nTask: ${TASK}\n`);
+    const journal = memoryJournal();
+    const run = await runInTerminal(terminal, {
+      task: TASK,
+      model: await loadScript(fixture("scripts/demo.yaml")),
+      workspace: gitWorkspace(project, { cacheDir: join(scratch, "cache") }),
+      journal,
+    });
+    const report = await renderReport(journal, run);
+    terminal.result(run, () => `\n${report}\nTry it in a repository of your own: planbound run "Your task"`);
+    process.exitCode = exitCodeOf(run);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,73 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { EXIT, Terminal } from "./terminal.ts";
+
+// Each command loads its own module, so that none pays at start-up for what the others need.
+
+const RUN = 'a run\'s id, the start of one, or "last"';
+
+const terminal = new Terminal(process.argv.includes("--json"));
+const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
+const reading = () => import("./read.ts");
+
+const program = new Command("planbound")
+  .description("Runs a coding task through staged agents and delivers only what the plan called for.")
+  .version(createRequire(import.meta.url)("../../package.json").version)
+  .option("--json", "print one JSON value on stdout, and progress on stderr")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: () => {} })
+  .exitOverride();
+
+const command = (name: string, description: string, example: string) =>
+  program.command(name).description(description).addHelpText("after", `\nExample:\n  planbound ${example}`);
+
+command("demo", "watch a whole run on a sample project, with no key and no network", "demo").action(async () =>
+  (await import("./demo.ts")).demo(terminal),
+);
+
+command("run", "take a task through the seven stages", 'run "Cap retries at three" --script replies.yaml')
+  .argument("[task]", "what should change")
+  .option("--script <file>", "read every model reply from a YAML or JSON file")
+  .option("--test <command>", "the test command, in place of the configured or detected one")
+  .option("--allow <glob>", "let only these paths change, in place of the configured ones (repeatable)", repeatable)
+  .option("--apply", "apply the change if the run succeeds")
+  .action(async (task, options) => (await import("./run.ts")).run(terminal, task, options));
+
+command("list", "list the runs in this checkout, newest first", "list").action(async () =>
+  (await reading()).list(terminal),
+);
+
+command("status", "show how a run stands", "status last")
+  .argument("<run>", RUN)
+  .action(async (run) => (await reading()).status(terminal, run));
+
+command("diff", "print a run's change as a patch", "diff last")
+  .argument("<run>", RUN)
+  .action(async (run) => (await import("./apply.ts")).diff(terminal, run));
+
+command("report", "print a run's report as Markdown", "report last > report.md")
+  .argument("<run>", RUN)
+  .action(async (run) => (await reading()).report(terminal, run));
+
+command("apply", "bring a run's change into your files", "apply last --branch retry-limit")
+  .argument("<run>", RUN)
+  .option("--branch <name>", "commit it to a new branch instead")
+  .option("--unverified", "take the last approved batch of a run that did not succeed")
+  .action(async (run, options) => (await import("./apply.ts")).apply(terminal, run, options));
+
+command("export", "print a self-contained recording of a run, as JSON Lines", "export last > run.jsonl")
+  .argument("<run>", RUN)
+  .action(async (run) => (await import("./replay.ts")).exportRecording(terminal, run));
+
+command("replay", "decide recorded runs again, with no model and no command", "replay run.jsonl")
+  .argument("<recordings...>", "files made by export, or stored runs")
+  .action(async (sources) => (await import("./replay.ts")).replayAll(terminal, sources));
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof CommanderError)) terminal.fail(error);
+  else if (error.code === "commander.help" && error.exitCode !== 0) process.exitCode = EXIT.refused;
+  else if (error.exitCode !== 0) terminal.refuse(`${error.message.replace(/^error: /, "")}\nSee "planbound --help".`);
+}

@@ -1,0 +1,48 @@
+import { messageOf, Refusal } from "../refusal.ts";
+import { plain } from "../runtime/display.ts";
+
+export const EXIT = { ok: 0, unsuccessful: 1, refused: 2, waiting: 3 } as const;
+
+/** All that a command prints goes through here, where it is made harmless to the terminal. */
+export class Terminal {
+  readonly wantsJson: boolean;
+
+  constructor(wantsJson: boolean) {
+    this.wantsJson = wantsJson;
+    // A reader such as "head" may leave early. That must not cut a run or an apply short.
+    for (const stream of [process.stdout, process.stderr]) {
+      stream.on("error", (error: NodeJS.ErrnoException) => {
+        if (error.code !== "EPIPE") process.exitCode = EXIT.unsuccessful;
+      });
+    }
+  }
+
+  progress(text: string): void {
+    (this.wantsJson ? process.stderr : process.stdout).write(`${plain(text)}\n`);
+  }
+
+  /** A remark that must stay out of what is piped onwards. */
+  aside(text: string): void {
+    process.stderr.write(`${plain(text)}\n`);
+  }
+
+  result(json: unknown, text: () => string): void {
+    process.stdout.write(`${this.wantsJson ? JSON.stringify(json, null, 2) : plain(text()).trimEnd()}\n`);
+  }
+
+  /** Data for another program, which gets the exact bytes. A person at a terminal gets them made harmless. */
+  data(bytes: Buffer | string): void {
+    process.stdout.write(process.stdout.isTTY ? plain(bytes.toString()) : bytes);
+  }
+
+  refuse(message: string): void {
+    this.fail(new Refusal(message));
+  }
+
+  fail(error: unknown): void {
+    const message = messageOf(error);
+    this.aside(`planbound: ${process.env.PLANBOUND_DEBUG && error instanceof Error ? error.stack : message}`);
+    if (this.wantsJson) this.result({ error: message }, () => message);
+    process.exitCode = error instanceof Refusal ? EXIT.refused : EXIT.unsuccessful;
+  }
+}

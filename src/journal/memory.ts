@@ -1,0 +1,27 @@
+import type { GitObject } from "../objects/store.ts";
+import { listingAfter, missingObject } from "./format.ts";
+import type { Entry, Journal, RunListing } from "./types.ts";
+
+/** A journal that lasts as long as the process. */
+export function memoryJournal(): Journal {
+  const runs = new Map<string, { listing: RunListing; entries: Entry[] }>();
+  const objects = new Map<string, GitObject>();
+  return {
+    async append(appendage) {
+      const stored = runs.get(appendage.run);
+      const entries = stored?.entries ?? [];
+      const listing = listingAfter(stored && { listing: stored.listing, length: entries.length }, appendage);
+      for (const entry of appendage.entries) entries.push(entry);
+      for (const [id, object] of appendage.objects) objects.set(id, object);
+      runs.set(appendage.run, { listing, entries });
+    },
+    read: async (run) => [...(runs.get(run)?.entries ?? [])],
+    objects: async (ids) => ids.map((id) => objects.get(id) ?? missingObject(id)),
+    list: async ({ idPrefix = "", limit } = {}) =>
+      Array.from(runs.values(), ({ listing }) => listing)
+        .filter(({ id }) => id.startsWith(idPrefix))
+        .reverse()
+        .slice(0, limit),
+    close: async () => {},
+  };
+}

@@ -1,0 +1,37 @@
+import type { Decision, Protocol, RunEvent, Status } from "../kernel/types.ts";
+import type { GitObject } from "../objects/store.ts";
+
+/** An event, and what was decided on it. */
+export interface Entry<P extends Protocol = Protocol> {
+  readonly event: RunEvent<P>;
+  readonly decisions: readonly Decision[];
+  /** The ids of the objects that the run first needed for this event. */
+  readonly objects: readonly string[];
+}
+
+export interface Appendage {
+  readonly run: string;
+  /** How many entries the run already has. Any other number is refused, so two writers cannot share a run. */
+  readonly position: number;
+  readonly entries: readonly Entry[];
+  readonly objects: ReadonlyMap<string, GitObject>;
+}
+
+export interface RunListing {
+  readonly id: string;
+  readonly task: string;
+  readonly status: Status;
+  readonly startedAtMs: number;
+}
+
+export interface Journal {
+  /** Stores everything or nothing. Once it resolves, the entries are as durable as this journal can make them. */
+  append(appendage: Appendage): Promise<void>;
+  /** Empty for an unknown run. */
+  read(run: string): Promise<readonly Entry[]>;
+  /** In the order asked. Rejects if one is missing. */
+  objects(ids: readonly string[]): Promise<readonly GitObject[]>;
+  /** Newest first. */
+  list(filter?: { readonly idPrefix?: string; readonly limit?: number }): Promise<readonly RunListing[]>;
+  close(): Promise<void>;
+}

@@ -1,0 +1,53 @@
+import { Refusal } from "../refusal.ts";
+import { CRITERIA, SOLID } from "../review/rubric.ts";
+import type { ModelAdapter } from "./types.ts";
+
+/** Each step's replies, in order. A string is the model's raw text, and anything else is sent as its JSON. */
+export type Script = Readonly<Record<string, readonly unknown[]>>;
+
+const FREE = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+
+/** What a step that the script leaves out says, however often it is asked. */
+const STAND_INS = new Map<string, unknown>([
+  ["senior-reviewer", { scores: Object.fromEntries(CRITERIA.map((criterion) => [criterion, SOLID])), findings: [] }],
+  ["documenter", { summary: "Nothing to add", changes: [] }],
+]);
+
+/** A model that reads its replies from a script. It keeps no state, so one adapter can serve any number of runs. */
+export function scripted(script: Script): ModelAdapter {
+  if (typeof script !== "object" || script === null || Array.isArray(script)) {
+    throw new Refusal('A script maps step ids to lists of replies. Start it with "planner:" and "coder:".');
+  }
+  const replies = new Map(Object.entries(script));
+  for (const [step, list] of replies) {
+    if (!Array.isArray(list))
+      throw new Refusal(`The script's "${step}" must be a list of replies. Start each with "- ".`);
+  }
+  return {
+    name: "scripted",
+    steps: [...replies.keys()],
+    async complete({ step, call }) {
+      const reply = replies.has(step) ? replies.get(step)?.[call - 1] : STAND_INS.get(step);
+      if (reply === undefined) {
+        return { text: `The script has no reply number ${call} for "${step}". Add one.`, finish: "error", usage: FREE };
+      }
+      return { text: typeof reply === "string" ? reply : JSON.stringify(reply), finish: "stop", usage: FREE };
+    },
+  };
+}
+
+const NOTE = "planbound-rehearsal.md";
+
+const addNote = {
+  summary: "Add the rehearsal's note",
+  changes: [
+    { path: NOTE, content: "# Rehearsal\n\nPlanbound wrote this note without calling a model. Delete it freely.\n" },
+  ],
+};
+
+/** Takes any repository through all seven stages, without a model and without doing the task. */
+export const REHEARSAL: Script = {
+  planner: [{ summary: "No model was called: this rehearsal only adds a note.", paths: [NOTE] }],
+  // If the note is turned down, repeating it ends the run with that cause rather than with a spent script.
+  coder: [addNote, addNote],
+};

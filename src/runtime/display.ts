@@ -1,0 +1,32 @@
+import { stripVTControlCharacters } from "node:util";
+
+// Text from users, models and commands stays text wherever it is shown.
+
+/** Control characters other than tab and line feed, and those that reorder text. */
+const CONTROL = /(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
+export const plain = (text: string) =>
+  stripVTControlCharacters(text).replaceAll("\r\n", "\n").replace(CONTROL, "\uFFFD");
+
+export const oneLine = (text: string) => plain(text).replace(/\s+/g, " ").trim();
+
+/** One line of Markdown with no markup, link or mention in it. */
+export const markdownText = (text: string) =>
+  oneLine(text)
+    .replace(/[\\`*[\]<>|~&$]|(?<![a-z\d])_|_(?![a-z\d])|^[#+=-]|(?<=^\d+)[.)]|:(?=\/\/)|(?<=\bwww)\./gi, "\\$&")
+    .replaceAll("@", "@\u200b");
+
+/** A code span that is safe in a table's cell too. */
+export function markdownCode(text: string): string {
+  const body = oneLine(text).replaceAll("|", "\\|");
+  const longestRun = (body.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+  const fence = "`".repeat(longestRun + 1);
+  return longestRun > 0 || body === "" ? `${fence} ${body} ${fence}` : `${fence}${body}${fence}`;
+}
+
+export const formatCost = (costUsd: number | null) =>
+  costUsd === null ? "unknown" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
+
+export const formatDuration = (ms: number) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
+
+export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;

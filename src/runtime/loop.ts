@@ -1,0 +1,96 @@
+import type { Entry, Journal } from "../journal/types.ts";
+import { initialState, isLive } from "../kernel/step.ts";
+import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
+import type { GitObject } from "../objects/store.ts";
+import type { Roles } from "../stages/types.ts";
+import { step } from "../stages/workflow.ts";
+import { type Host, perform } from "./perform.ts";
+
+interface Arrival {
+  readonly event: RunEvent<Roles>;
+  readonly objects?: ReadonlyMap<string, GitObject>;
+}
+
+/** These cost nothing and can be repeated unnoticed, so they need not wait for the disk. */
+const isFree = ({ request }: Effect<Roles>) => request.type === "inspect" || request.type === "write";
+
+export interface Driver extends Omit<Host, "signal"> {
+  readonly journal: Journal;
+  /** Aborting it cancels the run. */
+  readonly signal: AbortSignal | undefined;
+  /** Told of each entry once it is in the journal. */
+  readonly onEntry: (entry: Entry<Roles>) => void;
+}
+
+/** The one loop: takes an event, decides, journals, and starts the effects whose results are the next events. */
+export async function drive(start: RunEvent<Roles>, { journal, signal, onEntry, ...host }: Driver): Promise<void> {
+  const inbox: Arrival[] = [{ event: start }];
+  let wake = () => {};
+  const post = (arrival: Arrival) => {
+    inbox.push(arrival);
+    wake();
+  };
+  const cancel = () => post({ event: { type: "run-canceled", atMs: Date.now(), reason: "The run was canceled." } });
+  signal?.addEventListener("abort", cancel);
+
+  /** A controller for each step with effects under way. */
+  const underWay = new Map<string, AbortController>();
+  function launch(effect: Effect<Roles>): void {
+    const controller = underWay.get(effect.step) ?? new AbortController();
+    underWay.set(effect.step, controller);
+    const objects = host.objects.fork();
+    void perform(effect, { ...host, objects, signal: controller.signal }).then((outcome) =>
+      post({
+        event: { type: "result-arrived", atMs: Date.now(), key: effect.key, ...outcome },
+        objects: objects.touched,
+      }),
+    );
+  }
+
+  const scribe = createScribe(journal, host.run, onEntry);
+  let state: RunState<Roles> = initialState;
+  try {
+    do {
+      while (inbox.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      const { event, objects } = inbox.shift() as Arrival;
+      const { state: next, effects, decisions } = step(state, event);
+      if (next === state) continue;
+      state = next;
+      scribe.note({ event, decisions }, objects);
+      for (const decision of decisions) {
+        if (decision.type !== "step-ended") continue;
+        if (decision.outcome === "abandoned") underWay.get(decision.step)?.abort();
+        underWay.delete(decision.step);
+      }
+      if (effects.length === 0 || !effects.every(isFree)) await scribe.flush();
+      effects.forEach(launch);
+    } while (isLive(state.status));
+  } finally {
+    signal?.removeEventListener("abort", cancel);
+    for (const controller of underWay.values()) controller.abort();
+  }
+}
+
+/** Gathers a run's entries, with each object that they need once, and stores them together. */
+function createScribe(journal: Journal, run: string, onEntry: Driver["onEntry"]) {
+  const journaled = new Set<string>();
+  let position = 0;
+  let entries: Entry<Roles>[] = [];
+  let objects = new Map<string, GitObject>();
+  return {
+    note(entry: Omit<Entry<Roles>, "objects">, touched: Arrival["objects"] = new Map()): void {
+      const fresh = [...touched].filter(([id]) => !journaled.has(id));
+      for (const [id, object] of fresh) {
+        journaled.add(id);
+        objects.set(id, object);
+      }
+      entries.push({ ...entry, objects: fresh.map(([id]) => id) });
+    },
+    async flush(): Promise<void> {
+      await journal.append({ run, position, entries, objects });
+      entries.forEach(onEntry);
+      position += entries.length;
+      [entries, objects] = [[], new Map()];
+    },
+  };
+}

@@ -1,0 +1,38 @@
+import { match, P } from "ts-pattern";
+import { entriesOf } from "../review/plan.ts";
+import type { Outputs } from "../stages/types.ts";
+import { counted } from "./display.ts";
+import type { RunResult, StepRecord } from "./summary.ts";
+
+type Attempt = { [Stage in keyof Outputs]: { stage: Stage; output: Outputs[Stage] | null } }[keyof Outputs];
+
+/** What came of an attempt, in a few words. */
+export const describeAttempt = (step: Readonly<StepRecord>): string =>
+  match(step as Attempt)
+    .with({ output: null }, () => step.outcome)
+    .with({ stage: "baseline", output: { passed: P.select() } }, (passed) =>
+      passed ? "the tests pass before any change" : "the tests already fail before any change",
+    )
+    .with(
+      { stage: "planner", output: P.nonNullable },
+      ({ output }) => `planned ${counted(entriesOf(output).length, "path")}`,
+    )
+    .with({ stage: "coder", output: P.nonNullable }, ({ output: { needs, summary } }) =>
+      needs.length > 0 ? "asked to amend the plan" : summary || "proposed a batch",
+    )
+    .with({ stage: "senior-reviewer", output: { verdict: P.select() } }, (verdict) => verdict)
+    .with({ stage: "writer", output: { paths: P.select() } }, (paths) => `wrote ${counted(paths.length, "path")}`)
+    .with({ stage: "tester", output: { tests: "none" } }, () => "nothing was tested")
+    .with({ stage: "tester", output: P.nonNullable }, ({ output: { tests, originalTests } }) =>
+      originalTests ? `tests passed, and their original versions ${originalTests}` : `tests ${tests}`,
+    )
+    .with({ stage: "documenter", output: { docs: P.select() } }, (docs) => `docs ${docs}`)
+    .with({ stage: "reporter", output: P.nonNullable }, ({ output: { tree, changed } }) =>
+      tree === null ? "nothing to deliver" : `${counted(changed.length, "path")} to deliver`,
+    )
+    .exhaustive();
+
+export function describeTests({ tests, testCommand }: Pick<RunResult, "tests" | "testCommand">): string {
+  if (tests !== "none") return tests;
+  return testCommand === null ? "nothing was tested, since there is no test command" : "no change was tested";
+}

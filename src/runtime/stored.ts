@@ -1,0 +1,18 @@
+import type { Journal } from "../journal/types.ts";
+import { Refusal } from "../refusal.ts";
+import { type RunResult, Summary } from "./summary.ts";
+
+/** The id that a reference names: itself, a unique prefix of one, or "last". */
+export async function findRun(journal: Journal, reference: string): Promise<string> {
+  const filter = reference === "last" ? { limit: 1 } : { idPrefix: reference.toLowerCase(), limit: 4 };
+  const found = reference === "" ? [] : (await journal.list(filter)).map(({ id }) => id);
+  if (found.length > 1)
+    throw new Refusal(`Several runs start with "${reference}": ${found.join(", ")}. Give more of the id.`);
+  if (found[0] !== undefined) return found[0];
+  if (reference === "last") throw new Refusal('There are no runs here yet. Start one with "planbound run".');
+  throw new Refusal(`There is no run "${reference}". See the runs with "planbound list".`);
+}
+
+/** A stored run, as `runWorkflow` returned it. */
+export const readRun = async (journal: Journal, reference: string): Promise<RunResult> =>
+  Summary.of(await journal.read(await findRun(journal, reference)));

@@ -1,0 +1,142 @@
+import type { Entry } from "../journal/types.ts";
+import type { Usage } from "../kernel/budget.ts";
+import type { Decision, Finding, RunEvent, Status } from "../kernel/types.ts";
+import type { Outputs, Roles, TestRun } from "../stages/types.ts";
+
+/** One attempt at a step. */
+export interface StepRecord {
+  readonly id: string;
+  readonly stage: string;
+  /** Null where no model worked. */
+  agent: string | null;
+  /** Null when a price is unknown. */
+  costUsd: number | null;
+  tokens: number;
+  durationMs: number;
+  outcome: "running" | "waiting" | "done" | "back" | "failed" | "abandoned";
+  output: unknown;
+  findings: readonly Finding[];
+}
+
+export interface RunResult {
+  readonly id: string;
+  readonly task: string;
+  readonly status: Status;
+  /** Why it did not succeed. */
+  readonly reason: string | null;
+  /** Every attempt in start order, without the baseline. */
+  readonly steps: readonly Readonly<StepRecord>[];
+  readonly output: string | null;
+  /** Of all attempts. */
+  readonly findings: readonly Finding[];
+  /** What `apply` would write. Empty unless the run succeeded. */
+  readonly changed: readonly string[];
+  readonly tests: "passed" | "failed" | "none";
+  readonly testCommand: string | null;
+  readonly baseline: TestRun | null;
+  /** The git tree that the run started from, and the one that it delivered. */
+  readonly base: string;
+  readonly tree: string | null;
+  readonly costUsd: number | null;
+}
+
+/** The outputs that a stage's attempts left, oldest first. */
+export const outputsOf = <Stage extends keyof Outputs>(steps: RunResult["steps"], stage: Stage) =>
+  steps
+    .filter((step) => step.stage === stage && step.output !== null)
+    .map(({ output }) => output as NonNullable<Outputs[Stage]>);
+
+const addCost = (a: number | null, b: number | null) => (a === null || b === null ? null : a + b);
+
+const MODEL_EFFECTS = new Set(["plan", "code", "score", "document"]);
+
+/** Builds a run's result from what was recorded. It decides nothing, so a stored run always reads the same. */
+export class Summary {
+  readonly #steps: StepRecord[] = [];
+  readonly #current = new Map<string, { readonly record: StepRecord; readonly startedMs: number }>();
+  /** The attempts that have a model call out, by the call's key. */
+  readonly #calls = new Map<string, StepRecord>();
+  #start: Extract<RunEvent<Roles>, { type: "run-started" }> | undefined;
+  #status: { readonly status: Status; readonly reason: string | null } = { status: "running", reason: null };
+
+  static of(entries: readonly Entry[]): RunResult {
+    const summary = new Summary();
+    for (const entry of entries) summary.add(entry as Entry<Roles>);
+    return summary.result();
+  }
+
+  /** Returns the attempts that ended with this entry. */
+  add({ event, decisions }: Entry<Roles>): StepRecord[] {
+    if (event.type === "run-started") this.#start = event;
+    if (event.type === "result-arrived") this.#charge(event.key, event.usage);
+    return decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []);
+  }
+
+  #charge(key: string, usage: Usage | undefined): void {
+    const record = this.#calls.get(key);
+    this.#calls.delete(key);
+    if (!record || !usage) return;
+    record.agent = usage.agent;
+    record.tokens += usage.inputTokens + usage.outputTokens;
+    record.costUsd = addCost(record.costUsd, usage.costUsd);
+  }
+
+  #record(decision: Decision, atMs: number): StepRecord | undefined {
+    if (decision.type === "status-changed") {
+      this.#status = { status: decision.status, reason: decision.reason };
+      return;
+    }
+    if (decision.type === "step-started") {
+      const { step: id, stage } = decision;
+      const record: StepRecord = {
+        id,
+        stage,
+        agent: null,
+        costUsd: 0,
+        tokens: 0,
+        durationMs: 0,
+        outcome: "running",
+        output: null,
+        findings: [],
+      };
+      this.#steps.push(record);
+      this.#current.set(id, { record, startedMs: atMs });
+      return;
+    }
+    const attempt = this.#current.get(decision.step);
+    if (!attempt) return;
+    const { record, startedMs } = attempt;
+    record.durationMs = atMs - startedMs;
+    if (decision.type === "effect-requested" && MODEL_EFFECTS.has(decision.effect))
+      this.#calls.set(decision.key, record);
+    if (decision.type === "step-waiting") Object.assign(record, { outcome: "waiting", output: decision.output });
+    if (decision.type !== "step-ended") return;
+    return Object.assign(record, { outcome: decision.outcome, output: decision.output, findings: decision.findings });
+  }
+
+  result(): RunResult {
+    if (!this.#start) throw new Error("The run has no start.");
+    const { id, work } = this.#start;
+    // A call that never came back may still have been paid for.
+    const unanswered = new Set(this.#calls.values());
+    const steps = this.#steps
+      .filter(({ stage }) => stage !== "baseline")
+      .map((record) => ({ ...record, costUsd: unanswered.has(record) ? null : record.costUsd }));
+    const report = outputsOf(steps, "reporter").at(-1);
+    return {
+      id,
+      task: work.task,
+      ...this.#status,
+      steps,
+      output: report?.summary ?? null,
+      findings: steps.flatMap(({ findings }) => findings),
+      changed: report?.changed ?? [],
+      tests: report?.tests ?? "none",
+      testCommand: work.commands.test,
+      baseline: outputsOf(this.#steps, "baseline").at(-1) ?? null,
+      base: work.base,
+      tree: report?.tree ?? null,
+      costUsd: steps.map(({ costUsd }) => costUsd).reduce(addCost, 0),
+    };
+  }
+}

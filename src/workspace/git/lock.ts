@@ -1,0 +1,20 @@
+import { mkdirSync } from "node:fs";
+import { dirname } from "node:path";
+
+/**
+ * Takes an exclusive lock and returns its release, or null if someone holds it. Node has no file lock of its own, and
+ * SQLite's is the system's: it ends with its process, however that dies, so no stale lock is ever left to break.
+ */
+export async function tryLock(file: string): Promise<(() => void) | null> {
+  const { DatabaseSync } = await import("@photostructure/sqlite");
+  mkdirSync(dirname(file), { recursive: true });
+  const db = new DatabaseSync(file);
+  try {
+    db.exec("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
+    return () => db.close();
+  } catch (error) {
+    db.close();
+    if (/database is locked/.test(String(error))) return null;
+    throw error;
+  }
+}

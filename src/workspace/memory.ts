@@ -1,0 +1,98 @@
+import { type GitObject, ObjectStore } from "../objects/store.ts";
+import { listFiles, writeTree } from "../objects/tree.ts";
+import { Refusal } from "../refusal.ts";
+import { isLockfile } from "../review/lockfiles.ts";
+import { describeUnsafeName, foldersAbove, MODE, withoutDotSlash } from "../review/paths.ts";
+import { decodeText } from "../review/text.ts";
+import type { TreeEntry } from "../review/types.ts";
+import { isConfigName } from "./project.ts";
+import type { CommandResult, Workspace } from "./types.ts";
+
+export type MemoryFile = string | Uint8Array | { readonly executable: string | Uint8Array } | { readonly link: string };
+export type MemoryFiles = Readonly<Record<string, MemoryFile>>;
+
+/** Stands in for the shell. It returns under `files` any file that the command writes. */
+export type MemoryShell = (command: string, files: MemoryFiles) => MemoryShellResult | Promise<MemoryShellResult>;
+type MemoryShellResult = Pick<CommandResult, "exitCode"> & { readonly output?: string; readonly files?: MemoryFiles };
+
+export interface MemoryWorkspace extends Workspace {
+  /** The files of a tree that a run here wrote, such as the one that it delivered. */
+  files(tree: string): Promise<MemoryFiles>;
+}
+
+function storedForm(file: MemoryFile): { mode: string; bytes: Uint8Array } {
+  if (typeof file === "string" || file instanceof Uint8Array) return { mode: MODE.file, bytes: Buffer.from(file) };
+  if ("link" in file) return { mode: MODE.symlink, bytes: Buffer.from(file.link) };
+  return { mode: MODE.executable, bytes: Buffer.from(file.executable) };
+}
+
+function givenForm({ mode }: TreeEntry, bytes: Uint8Array): MemoryFile {
+  if (mode === MODE.symlink) return { link: Buffer.from(bytes).toString() };
+  const content = decodeText(bytes) ?? bytes;
+  return mode === MODE.executable ? { executable: content } : content;
+}
+
+function checkPaths(paths: readonly string[]): void {
+  const folders = new Set(paths.flatMap(foldersAbove));
+  for (const path of paths) {
+    const why = describeUnsafeName(path) ?? (folders.has(path) && "is also a folder");
+    if (why) throw new Refusal(`The workspace's path ${JSON.stringify(path)} ${why}. Give plain paths from the root.`);
+  }
+}
+
+/** A workspace with no disk behind it, for tests and simulations. Its tree ids are those that git would give. */
+export function memoryWorkspace(
+  files: MemoryFiles = {},
+  { shell }: { readonly shell?: MemoryShell } = {},
+): MemoryWorkspace {
+  const initial = Object.entries(files).map(([path, file]) => ({ path: withoutDotSlash(path), ...storedForm(file) }));
+  checkPaths(initial.map(({ path }) => path));
+  const stored = new Map<string, GitObject>();
+  const objects = new ObjectStore("sha1", (ids) => Promise.reject(new Error(`The workspace lacks ${ids[0]}.`)), stored);
+  const entries = initial.map(({ path, mode, bytes }) => ({ path, after: { mode, id: objects.put(bytes) } }));
+  const base = writeTree(objects, null, entries);
+
+  async function filesOf(tree: string): Promise<MemoryFiles> {
+    const listed = await listFiles(objects, tree);
+    return Object.fromEntries(Array.from(listed, ([path, entry]) => [path, givenForm(entry, objects.get(entry.id))]));
+  }
+
+  async function execute(command: string, tree: string) {
+    if (!shell)
+      throw new Refusal(`A memory workspace cannot run "${command}". Give it a "shell" function, or use gitWorkspace.`);
+    const { exitCode, output = "", files: written = {} } = await shell(command, await filesOf(tree));
+    return { exitCode, output, written };
+  }
+
+  async function failedSetup(setup: string | null, tree: string): Promise<CommandResult | null> {
+    const result = setup === null ? null : await execute(setup, tree);
+    return result?.exitCode === 0 ? null : result;
+  }
+
+  return {
+    files: filesOf,
+    open: async () => ({
+      base: await base,
+      lockfiles: initial.map(({ path }) => path).filter(isLockfile),
+      configs: new Map(initial.filter(({ path }) => isConfigName(path)).map(({ path, bytes }) => [path, bytes])),
+      detectedTest: shell ? "test" : null,
+      warnings: [],
+      async read(ids) {
+        await objects.load(ids);
+        return ids.map((id) => stored.get(id) as GitObject);
+      },
+      async keep(_run, _tree, added) {
+        for (const [id, object] of added) stored.set(id, object);
+      },
+      prepare: ({ setup, tree }) => failedSetup(setup, tree),
+      async run({ command, setup, tree, collect }) {
+        const failure = await failedSetup(setup, tree);
+        if (failure) return { ...failure, files: new Map() };
+        const { written, ...result } = await execute(command, tree);
+        const collected = Object.entries(written).filter(([path]) => collect.includes(path));
+        return { ...result, files: new Map(collected.map(([path, file]) => [path, storedForm(file).bytes])) };
+      },
+      close: async () => {},
+    }),
+  };
+}

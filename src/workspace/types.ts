@@ -1,0 +1,42 @@
+import type { Fetch, GitObject } from "../objects/store.ts";
+
+export interface CommandResult {
+  /** Null when the command ran out of time. */
+  readonly exitCode: number | null;
+  /** Both streams, in the order written. */
+  readonly output: string;
+}
+
+/** A shell command to run on a clean checkout of a tree, after the project's setup. */
+export interface Job {
+  readonly tree: string;
+  readonly command: string;
+  readonly setup: string | null;
+  readonly timeoutMs: number;
+  /** Files to bring back if they exist afterwards. All else that the command leaves behind is discarded. */
+  readonly collect: readonly string[];
+}
+
+/** One run's use of a workspace. Nothing in it changes the user's files. */
+export interface Session {
+  /** The tree of the user's files as they are now, uncommitted work included. */
+  readonly base: string;
+  readonly lockfiles: readonly string[];
+  /** The configuration files in the root, by name. */
+  readonly configs: ReadonlyMap<string, Uint8Array>;
+  /** The test command that the project's own files suggest. */
+  readonly detectedTest: string | null;
+  /** What the user should know about how this workspace is seen. */
+  readonly warnings: readonly string[];
+  readonly read: Fetch;
+  /** Stores the new objects of a tree, and keeps that tree for the run. `paths` are those that were written. */
+  keep(run: string, tree: string, objects: ReadonlyMap<string, GitObject>, paths: readonly string[]): Promise<void>;
+  /** Readies a checkout ahead of its first job. Resolves to the setup's result if that failed. */
+  prepare(job: Pick<Job, "tree" | "setup" | "timeoutMs">, signal: AbortSignal): Promise<CommandResult | null>;
+  run(job: Job, signal: AbortSignal): Promise<CommandResult & { readonly files: ReadonlyMap<string, Uint8Array> }>;
+  close(): Promise<void>;
+}
+
+export interface Workspace {
+  open(): Promise<Session>;
+}
