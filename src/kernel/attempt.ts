@@ -1,8 +1,9 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
+import { undrafted, withId, withoutId } from "./drafts.ts";
 import { downstreamOf, markDone, reopen } from "./graph.ts";
 import { lookUp } from "./table.ts";
-import { stepOf, stopRun, type Turn, undrafted, withId, withoutId } from "./turn.ts";
+import { stepOf, stopRun, type Turn } from "./turn.ts";
 import type { Outcome, Protocol, StageStarted } from "./types.ts";
 
 export const stepIdOfKey = (key: string) => key.slice(0, key.lastIndexOf(":"));

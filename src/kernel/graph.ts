@@ -1,13 +1,23 @@
 import { castDraft } from "immer";
+import { undrafted } from "./drafts.ts";
+import { queueOf, remaining } from "./queue.ts";
 import { insert, lookUp } from "./table.ts";
-import { stepOf, stopRun, type Turn, undrafted, withId, withoutId } from "./turn.ts";
+import { stepOf, stopRun, type Turn } from "./turn.ts";
 import type { StepSpec, StepState } from "./types.ts";
 
 const laneOf = (spec: StepSpec) => (spec.always ? "closing" : spec.writes ? "writing" : "reading");
 
-function enqueueIfReady(turn: Turn, id: string): void {
-  const { spec, blockers } = stepOf(turn, id);
-  if (blockers === 0) turn.run.queues[laneOf(spec)] = withId(turn.run.queues[laneOf(spec)], id);
+const LANES = ["reading", "writing", "closing"] as const;
+
+/** Queues those of these steps that nothing blocks. */
+function enqueueReady(turn: Turn, ids: Iterable<string>): void {
+  const { queues } = turn.run;
+  const ready = Array.from(ids, (id) => stepOf(turn, id)).filter(({ blockers }) => blockers === 0);
+  const specs = ready.map(({ spec }) => undrafted(spec));
+  for (const lane of LANES) {
+    const added = specs.filter((spec) => laneOf(spec) === lane).map(({ id }) => id);
+    if (added.length > 0) queues[lane] = queueOf([...remaining(queues[lane]), ...added]);
+  }
 }
 
 /** Steps may depend on any earlier step or on one another. An id that is already known is passed over. */
@@ -15,8 +25,11 @@ export function addSteps(turn: Turn, specs: readonly StepSpec[]): void {
   const added = specs.filter((spec) => register(turn, spec));
   for (const spec of added) {
     if (!spec.always) for (const dependency of new Set(spec.dependsOn)) link(turn, spec.id, dependency);
-    enqueueIfReady(turn, spec.id);
   }
+  enqueueReady(
+    turn,
+    added.map(({ id }) => id),
+  );
 }
 
 function register({ run }: Turn, spec: StepSpec): boolean {
@@ -44,7 +57,7 @@ function link(turn: Turn, id: string, dependencyId: string): void {
     stopRun(turn, { status: "failed", reason: `Step ${id} depends on ${dependencyId}, which does not exist.` });
     return;
   }
-  dependency.dependents = withId(dependency.dependents, id);
+  dependency.dependents.push(id);
   if (dependency.phase !== "done") stepOf(turn, id).blockers += 1;
 }
 
@@ -53,10 +66,9 @@ export function markDone(turn: Turn, id: string): void {
   step.phase = "done";
   if (step.spec.always) return;
   turn.run.unfinished -= 1;
-  for (const dependent of undrafted(step.dependents)) {
-    stepOf(turn, dependent).blockers -= 1;
-    enqueueIfReady(turn, dependent);
-  }
+  const dependents = undrafted(step.dependents);
+  for (const dependent of dependents) stepOf(turn, dependent).blockers -= 1;
+  enqueueReady(turn, dependents);
 }
 
 /** A step and all that was built on its result, nearest first. */
@@ -74,11 +86,11 @@ export function reopen(turn: Turn, ids: ReadonlySet<string>): void {
   const { run } = turn;
   for (const id of ids) {
     const step = stepOf(turn, id);
-    run.queues[laneOf(step.spec)] = withoutId(run.queues[laneOf(step.spec)], id);
     if (step.phase !== "done") continue;
     step.phase = "pending";
     run.unfinished += 1;
     for (const dependent of undrafted(step.dependents)) stepOf(turn, dependent).blockers += 1;
   }
-  for (const id of ids) enqueueIfReady(turn, id);
+  for (const lane of LANES) run.queues[lane] = queueOf(remaining(run.queues[lane]).filter((id) => !ids.has(id)));
+  enqueueReady(turn, ids);
 }

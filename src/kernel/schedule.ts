@@ -1,6 +1,8 @@
 import { abandonAttempt, startAttempt } from "./attempt.ts";
 import { describeOverspend } from "./budget.ts";
-import { stepOf, stopRun, type Turn, undrafted, withoutId } from "./turn.ts";
+import { undrafted } from "./drafts.ts";
+import { peek } from "./queue.ts";
+import { stepOf, stopRun, type Turn } from "./turn.ts";
 import type { Status } from "./types.ts";
 
 const MAX_RUNNING_STEPS = 16;
@@ -17,15 +19,16 @@ export function schedule(turn: Turn): void {
 function startNextStep(turn: Turn): boolean {
   const { run } = turn;
   if (run.ending || run.running.length >= MAX_RUNNING_STEPS) return false;
-  const lane = run.queues.writing.length > 0 && !isWriterActive(turn) ? "writing" : "reading";
-  const [id] = run.queues[lane];
+  const { reading, writing } = run.queues;
+  const queue = peek(writing) !== undefined && !isWriterActive(turn) ? writing : reading;
+  const id = peek(queue);
   if (id === undefined) return false;
   const overspend = describeOverspend(undrafted(run.budget), run.spent);
   if (overspend) {
     stopRun(turn, { status: "failed", reason: overspend });
     return false;
   }
-  run.queues[lane] = withoutId(run.queues[lane], id);
+  queue.next += 1;
   startAttempt(turn, id);
   return true;
 }
@@ -40,10 +43,10 @@ function startClosingStep(turn: Turn): boolean {
   if (run.ending) for (const id of undrafted(run.waiting)) abandonAttempt(turn, id);
   if (run.waiting.length > 0) return false;
   if (run.unfinished > 0) stopRun(turn, { status: "failed", reason: "Some steps depend on one another in a cycle." });
-  const [id] = run.queues.closing;
+  const id = peek(run.queues.closing);
   if (id === undefined) return false;
   run.closing = true;
-  run.queues.closing = withoutId(run.queues.closing, id);
+  run.queues.closing.next += 1;
   startAttempt(turn, id);
   return true;
 }

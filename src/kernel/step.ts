@@ -2,6 +2,7 @@ import { freeze, produce } from "immer";
 import { match } from "ts-pattern";
 import { abandonAttempt, continueAttempt, stepIdOfKey } from "./attempt.ts";
 import { addSteps } from "./graph.ts";
+import { EMPTY_QUEUE } from "./queue.ts";
 import { schedule } from "./schedule.ts";
 import { lookUp } from "./table.ts";
 import { stopRun, type Turn } from "./turn.ts";
@@ -14,7 +15,7 @@ export const initialState: RunState<never> = freeze(
     ending: null,
     work: null as never,
     steps: {},
-    queues: { reading: [], writing: [], closing: [] },
+    queues: { reading: EMPTY_QUEUE, writing: EMPTY_QUEUE, closing: EMPTY_QUEUE },
     running: [],
     waiting: [],
     unfinished: 0,

@@ -1,4 +1,5 @@
 import type { Budget, Spent, Usage } from "./budget.ts";
+import type { Queue } from "./queue.ts";
 import type { Table } from "./table.ts";
 
 /** The types that a family of stages shares. The kernel carries such values and never looks inside them. */
@@ -140,7 +141,7 @@ export interface RunState<P extends Protocol> {
   readonly work: P["work"];
   readonly steps: Table<StepState>;
   /** Steps whose turn has come, by the lane that they queue in. */
-  readonly queues: Readonly<Record<"reading" | "writing" | "closing", readonly string[]>>;
+  readonly queues: Readonly<Record<"reading" | "writing" | "closing", Queue>>;
   readonly running: readonly string[];
   readonly waiting: readonly string[];
   /** How many steps are not done, apart from those that always run. */

@@ -28,9 +28,11 @@ export function inspectBatch(inspection: Inspection): { whole: FileChange[]; pat
   const { changes, written, folders, blobs, testCommand } = inspection;
   const batch = [...resolveBatch(changes, inspection).values()].sort(byPath);
   const misplaced = findMisplaced(batch, folders, blobs);
+  // A rename that cannot land leaves its old end alone too, which would otherwise look like a deletion.
+  const unrealised = new Set(batch.filter(({ path }) => misplaced.has(path)).flatMap(pathsOf));
   const whole = extendChange(
     written,
-    batch.filter(({ path }) => !misplaced.has(path)),
+    batch.filter(({ path }) => !unrealised.has(path)),
   );
 
   const facts = new Map(measureChange(whole, blobs, testCommand).map((measured) => [measured.path, measured]));

@@ -11,9 +11,11 @@ export const byPath = (a: { readonly path: string }, b: { readonly path: string 
  */
 export function extendChange(written: readonly FileChange[], batch: readonly FileChange[]): FileChange[] {
   const earlier = new Map(written.map((change) => [change.path, change]));
+  const vacated = new Set(written.map(({ from }) => from));
   const nameInBase = (path: string) => {
     const change = earlier.get(path);
-    return change?.from ?? (change?.before === null ? undefined : path);
+    const isNew = change?.before === null || vacated.has(path);
+    return change?.from ?? (isNew ? undefined : path);
   };
 
   const whole = new Map(earlier);

@@ -5,7 +5,7 @@ import type { Brief, Memory, Question, Request, Result, ResultOf, Roles, Work } 
 /** How often a question is put again after an unusable reply. */
 export const MAX_CORRECTIONS = 2;
 
-const ANSWER_TO = {
+export const ANSWER_TO = {
   plan: "planned",
   code: "proposed",
   score: "scored",

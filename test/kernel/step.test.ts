@@ -1,0 +1,233 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { createStep, initialState } from "../../src/index.ts";
+
+const DONE = { type: "done", output: null, findings: [] };
+const WAIT = { type: "waiting", output: "May I?", findings: [] };
+const FAIL = { type: "failed", ending: { status: "failed", reason: "It broke." }, output: null, findings: [] };
+const FINDING = { rule: "rule", path: null, message: "Mend it." };
+const back = (to) => ({
+  ...FAIL,
+  type: "back",
+  to,
+  ending: { status: "rejected", reason: "No." },
+  findings: [FINDING],
+});
+
+/** Stages that know nothing of coding: `job` asks for one thing and ends however it is told to. */
+const step = createStep({
+  job: (stage, event) =>
+    event.type === "started"
+      ? { state: stage, effects: [{ type: "work", heard: event }] }
+      : { state: { ...stage, outcome: event.outcome }, effects: [] },
+  pair: (stage, event) =>
+    event.type === "started"
+      ? { state: { ...stage, memory: 0 }, effects: [{ type: "work" }, { type: "work" }] }
+      : { state: { ...stage, memory: stage.memory + 1, outcome: stage.memory === 1 ? DONE : null }, effects: [] },
+});
+
+const job = (id, dependsOn = [], more = {}) => ({ id, stage: "job", dependsOn, ...more });
+const LAST = job("last", [], { always: true });
+
+function start(steps, budget = {}) {
+  const run = {
+    state: initialState,
+    decisions: [],
+    effects: [],
+    send(event) {
+      const { state, effects, decisions } = step(run.state, { atMs: 0, ...event });
+      run.state = state;
+      run.effects.push(...effects);
+      run.decisions.push(...decisions);
+      return run;
+    },
+    keyOf: (id) => run.decisions.findLast((decision) => decision.step === id && decision.key).key,
+    end: (id, outcome = DONE, more = {}) =>
+      run.send({ type: "result-arrived", key: run.keyOf(id), result: { type: "told", outcome }, ...more }),
+    started: () => run.decisions.filter(({ type }) => type === "step-started").map(({ step }) => step),
+    abandoned: () => run.decisions.filter(({ outcome }) => outcome === "abandoned").map(({ step }) => step),
+  };
+  return run.send({ type: "run-started", id: "run", title: "Task", work: null, steps, budget });
+}
+
+describe("scheduling", () => {
+  it("overlaps independent steps, and holds a step until all of its dependencies are done", () => {
+    const run = start([job("join", ["left", "right", "left"]), job("left"), job("right")]);
+    expect(run.state.running).toEqual(["left", "right"]);
+    expect(run.end("right").state.running).toEqual(["left"]);
+    expect(run.end("left").state.running).toEqual(["join"]);
+    expect(run.end("join").state.status).toBe("succeeded");
+  });
+
+  it("runs writing steps one at a time and in order, beside the reading ones", () => {
+    const writes = { writes: true };
+    const run = start([job("w1", [], writes), job("w2", [], writes), job("r"), job("w3", [], writes)]);
+    expect(run.state.running).toEqual(["w1", "r"]);
+    expect(run.end("w1", WAIT).state.running).toEqual(["r"]);
+    expect(run.end("w1").state.running).toEqual(["r", "w2"]);
+  });
+
+  it("runs at most sixteen steps at once", () => {
+    const run = start(Array.from({ length: 40 }, (_, index) => job(`s${index}`)));
+    expect(run.state.running).toHaveLength(16);
+    expect(run.end("s3").started().at(-1)).toBe("s16");
+  });
+
+  it("keeps a step going until its stage has heard enough", () => {
+    const run = start([{ id: "p", stage: "pair" }]);
+    const answer = (key) => run.send({ type: "result-arrived", key, result: { type: "told" } }).state.status;
+    expect(["p:2", "p:2", "p:1"].map(answer)).toEqual(["running", "running", "succeeded"]);
+  });
+
+  it("takes any text as a step's id", () => {
+    const run = start([job("__proto__"), job("a:1", ["__proto__"]), job("constructor", ["a:1"])]);
+    expect(run.end("__proto__").end("a:1").end("constructor").state.status).toBe("succeeded");
+  });
+
+  it.each([
+    ["a cycle", [job("a", ["b"]), job("b", ["a"])], "Some steps depend on one another in a cycle."],
+    ["a missing dependency", [job("a", ["ghost"])], "Step a depends on ghost, which does not exist."],
+    ["an unknown stage", [{ id: "a", stage: "toString" }], "Step a names the unknown stage toString."],
+  ])("fails on %s", (_, steps, reason) => {
+    expect(start(steps).decisions.at(-1)).toEqual({ type: "status-changed", status: "failed", reason });
+  });
+
+  it("fails a step that would otherwise wait for ever", () => {
+    expect(start([job("a")]).end("a", null).state.ending.reason).toBe('Step a could not use a "told" event.');
+  });
+});
+
+describe("steps added mid-run", () => {
+  it("may depend on finished and unfinished steps, and are added only once", () => {
+    const added = { type: "steps-added", steps: [job("c", ["a"]), job("d", ["b", "c"])] };
+    const run = start([job("a"), job("b"), LAST])
+      .end("a")
+      .send(added);
+    const { state } = run;
+    expect(run.send(added).state).toBe(state);
+    expect(run.end("c").end("b").end("d").started()).toEqual(["a", "b", "c", "d", "last"]);
+  });
+
+  it("come too late once the run is closing", () => {
+    const run = start([LAST]).send({ type: "steps-added", steps: [job("late")] });
+    expect([run.end("last").state.status, run.started()]).toEqual(["succeeded", ["last"]]);
+  });
+});
+
+describe("waits", () => {
+  it("park the run once nothing else can go on, and end with a result", () => {
+    const run = start([job("ask"), job("other"), job("then", ["ask"]), LAST]).end("ask", WAIT);
+    expect(run.state.status).toBe("running");
+    expect(run.end("other").state.status).toBe("waiting");
+    expect(run.end("ask").state).toMatchObject({ status: "running", running: ["then"] });
+  });
+
+  it("are abandoned when another step fails", () => {
+    const run = start([job("ask"), job("other"), LAST])
+      .end("ask", WAIT)
+      .end("other", FAIL);
+    expect([run.abandoned(), run.state.running]).toEqual([["ask"], ["last"]]);
+  });
+});
+
+describe("endings", () => {
+  it("lets running work finish after a failure, starts nothing new, and tells the closing step why", () => {
+    const run = start([job("a"), job("b"), job("c", ["b"]), LAST]).end("a", FAIL);
+    expect(run.state.running).toEqual(["b"]);
+    expect(run.end("b").effects.at(-1)).toMatchObject({ step: "last", request: { heard: { ending: FAIL.ending } } });
+    expect([run.end("last").state.status, run.started()]).toEqual(["failed", ["a", "b", "last"]]);
+  });
+
+  it("abandons running steps on cancel, and ignores their late results", () => {
+    const run = start([job("a"), LAST]).send({ type: "run-canceled", reason: "Stop." });
+    const { state } = run;
+    expect(run.end("a").state).toBe(state);
+    expect([run.end("last").state.status, run.abandoned()]).toEqual(["canceled", ["a"]]);
+  });
+});
+
+describe("sending work back", () => {
+  const chain = [job("a", [], { maxReturns: 1 }), job("b", ["a"], { maxReturns: 1 }), job("c", ["b"])];
+
+  it("runs again all that was built on the target, and charges only the target", () => {
+    const run = start(chain).end("a").end("b").end("c", back("a"));
+    expect(run.effects.at(-1)).toMatchObject({ step: "a", request: { heard: { findings: [FINDING] } } });
+    run.end("a").end("b").end("c", back("b")).end("b").end("c", back("b"));
+    expect([run.started().join(""), run.state.status]).toEqual(["abcabcbc", "rejected"]);
+  });
+
+  it("abandons a sibling that rests on the old result, and leaves unrelated steps alone", () => {
+    const run = start([...chain, job("sibling", ["a"]), job("apart")])
+      .end("a")
+      .end("b", back("a"));
+    expect([run.abandoned(), run.state.running]).toEqual([["sibling"], ["apart", "a"]]);
+  });
+
+  it("lets a step retry itself", () => {
+    expect(start(chain).end("a", back("a")).started()).toEqual(["a", "a"]);
+  });
+
+  it("allows no return by default", () => {
+    expect(start([job("a")]).end("a", back("a")).state.status).toBe("rejected");
+  });
+
+  it.each(["ghost", "c"])("fails when %s is not upstream of the sender", (to) => {
+    expect(start(chain).end("a", back(to)).state.ending.reason).toBe(`Step a cannot send work back to ${to}.`);
+  });
+});
+
+describe("the budget", () => {
+  const usage = (costUsd) => ({ usage: { agent: "model", inputTokens: 40, outputTokens: 10, costUsd } });
+  const steps = [job("a"), job("b", ["a"]), job("c", ["b"]), LAST];
+
+  it.each([
+    [{ tokens: 100 }, null],
+    [{ tokens: 99 }, "Budget exceeded: 100 tokens spent, of 99 allowed."],
+    [{ dollars: 0.3 }, null],
+    [{ dollars: 0.29 }, "Budget exceeded: 0.3 dollars spent, of 0.29 allowed."],
+    [{ wallclockMs: 29 }, "Budget exceeded: 30 ms spent, of 29 allowed."],
+  ])("%o is checked before each start, and reaching it exactly is allowed", (budget, reason) => {
+    const run = start(steps, budget)
+      .end("a", DONE, { ...usage(0.1), atMs: 10 })
+      .end("b", DONE, { ...usage(0.2), atMs: 30 });
+    expect([run.state.ending?.reason ?? null, run.state.running]).toEqual([reason, [reason ? "last" : "c"]]);
+  });
+
+  it("counts neither a wait nor an unknown price", () => {
+    const run = start(steps)
+      .end("a", WAIT, { atMs: 5 })
+      .end("a", DONE, { ...usage(null), atMs: 9000 });
+    expect(run.state.spent).toEqual({ tokens: 50, dollars: 0, wallclockMs: 5 });
+  });
+});
+
+it("any graph, answered in any order, respects dependencies and comes to an end", () => {
+  const graphs = fc.array(fc.record({ after: fc.array(fc.nat(), { maxLength: 2 }), writes: fc.boolean() }), {
+    maxLength: 8,
+  });
+  const moves = fc.infiniteStream(fc.record({ pick: fc.nat(), kind: fc.nat(9) }));
+  fc.assert(
+    fc.property(graphs, moves, (graph, choices) => {
+      const specs = graph.map(({ after, writes }, index) =>
+        job(`s${index}`, index > 0 ? after.map((n) => `s${n % index}`) : [], { writes, maxReturns: 2 }),
+      );
+      const specOf = (id) => specs.find((spec) => spec.id === id) ?? LAST;
+      const run = start([...specs, LAST]);
+      for (let turns = 0; run.state.status === "running"; turns++) {
+        expect(turns).toBeLessThan(200);
+        const { running } = run.state;
+        expect(running.filter((id) => specOf(id).writes).length).toBeLessThanOrEqual(1);
+        for (const dependency of running.flatMap((id) => specOf(id).dependsOn)) {
+          expect(run.decisions.findLast(({ step }) => step === dependency).outcome).toBe("done");
+        }
+        const { pick, kind } = choices.next().value;
+        const id = running[pick % running.length];
+        const [upstream] = specOf(id).dependsOn;
+        run.end(id, kind < 2 && upstream ? back(upstream) : DONE);
+      }
+      expect(run.started().at(-1)).toBe("last");
+      expect(["succeeded", "rejected"]).toContain(run.state.status);
+      if (run.state.status === "succeeded") expect(new Set(run.started()).size).toBe(specs.length + 1);
+    }),
+  );
+});
