@@ -11,26 +11,90 @@ export interface ModelRequest {
   readonly messages: readonly Message[];
   /** The JSON Schema of the reply. */
   readonly schema: Readonly<Record<string, unknown>>;
+  /** Given only to an adapter that sets `usesCheckout`. */
+  readonly checkout?: Checkout;
 }
+
+/** A scratch checkout of the latest tree, lent for one call. What the agent changes in it is its batch. */
+export interface Checkout {
+  readonly dir: string;
+  /** A step that may not edit fails if the tree changes. */
+  readonly mayEdit: boolean;
+  /** The `conversation` of this step's last response, and what to say next in it. `messages` still holds everything. */
+  readonly resume: { readonly conversation: unknown; readonly message: string } | null;
+}
+
+/** Why a call failed. Only the first two are tried again. */
+export type FailureKind = "rate-limit" | "transient" | "quota" | "login" | "other";
 
 export interface ModelResponse {
   /** The reply as the model wrote it or, when `finish` is "error", what went wrong. */
   readonly text: string;
-  /** Only "stop" is a finished reply. Any other is asked for again, except "error", which fails the step. */
+  /** Only "stop" is a finished reply. "error" is a failed call, and any other is a reply that was cut off. */
   readonly finish: "stop" | "length" | "error" | (string & {});
-  /** Leave out what is not known: a missing cost is reported as unknown, never as zero. */
+  readonly failure?: { readonly kind: FailureKind; readonly retryAfterMs?: number | undefined };
+  /** Of this call alone. Leave out what is not known: a missing cost is reported as unknown, never as zero. */
   readonly usage?: {
+    /** All of the input, cached tokens included. */
     readonly inputTokens?: number | undefined;
+    /** How many of the input tokens were read from a cache. */
+    readonly cachedTokens?: number | undefined;
+    /** All of the output, reasoning included. */
     readonly outputTokens?: number | undefined;
     readonly costUsd?: number | null | undefined;
   };
+  /** A little JSON with which the adapter can continue this conversation. */
+  readonly conversation?: unknown;
 }
 
 export interface ModelAdapter {
   /** Shown as the agent of each step that calls it. */
   readonly name?: string;
+  /** Set by an agent that reads and edits files itself. */
+  readonly usesCheckout?: boolean;
   /** Set by an adapter that answers only these step ids, so that a misspelt one is refused before the run. */
   readonly steps?: readonly string[];
   /** `signal` aborts when the call's deadline passes or the run is canceled. */
   complete(request: ModelRequest, options: { readonly signal: AbortSignal }): Promise<ModelResponse>;
 }
+
+export const CLIS = ["claude", "codex", "gemini", "opencode"] as const;
+export const PROVIDERS = ["anthropic", "openai", "google", "openai-compatible"] as const;
+
+/** Dollars for a million tokens. */
+export interface Prices {
+  readonly input: number;
+  readonly output: number;
+  /** The input price, by default. */
+  readonly cachedInput?: number | undefined;
+}
+
+interface Priced {
+  readonly prices?: Prices | undefined;
+}
+
+export interface CliPreset extends Priced {
+  readonly cli: (typeof CLIS)[number];
+  readonly model?: string | undefined;
+  /** What an editing step may do without asking: edit files (the default), or run commands too. */
+  readonly approval?: "edits" | "commands" | undefined;
+  /** The only tools that it may use, by the program's own names for them. */
+  readonly tools?: readonly string[] | undefined;
+  readonly args?: readonly string[] | undefined;
+}
+
+export interface CommandPreset extends Priced {
+  readonly command: string;
+  readonly args?: readonly string[] | undefined;
+}
+
+export interface HttpPreset extends Priced {
+  readonly provider: (typeof PROVIDERS)[number];
+  readonly model: string;
+  readonly baseUrl?: string | undefined;
+  /** The environment variable that holds the key, in place of the provider's usual one. */
+  readonly apiKeyEnv?: string | undefined;
+  readonly maxOutputTokens?: number | undefined;
+}
+
+export type Preset = CliPreset | CommandPreset | HttpPreset;
