@@ -1,0 +1,36 @@
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+
+const AIMS_GIT = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
+
+/** Inside a git hook, inherited variables would aim every git command at the user's own index. */
+export const outsideGit = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
+  Object.fromEntries(Object.entries(env).filter(([name]) => !AIMS_GIT.test(name)));
+
+/** A relative entry is left out, since it would find programs among a repository's files. */
+const searchPath = (env: NodeJS.ProcessEnv) => (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+
+/** The environment for a program that works in `dir` and must not be led out of it, nor be replaced from within it. */
+export const environmentIn = (dir: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
+  ...outsideGit(env),
+  // An empty PATH means the working folder.
+  PATH: searchPath(env).join(delimiter) || undefined,
+  PWD: dir,
+  OLDPWD: undefined,
+});
+
+export function isFile(path: string, access = constants.F_OK): boolean {
+  try {
+    accessSync(path, access);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export const isExecutable = (path: string): boolean => isFile(path, constants.X_OK);
+
+export const findProgram = (name: string, env: NodeJS.ProcessEnv): string | undefined =>
+  searchPath(env)
+    .map((folder) => join(folder, name))
+    .find(isExecutable);

@@ -1,0 +1,35 @@
+import { spawn } from "node:child_process";
+import { fileURLToPath } from "node:url";
+
+const REAPER = fileURLToPath(new URL("reaper.js", import.meta.url));
+
+/**
+ * Reads until its input closes, which happens however Planbound dies. A waiting shell costs almost nothing, so Node
+ * starts only then, to find the newest descendants. If it cannot, the shell still kills the groups that it was told of.
+ */
+const SCRIPT = `
+while read -r line; do groups=$line; done
+"$1" "$2" $groups || for group in $groups; do kill -s KILL -- "-$group"; done
+`;
+
+export interface Watchdog {
+  /** Replaces the list of process groups that must not outlive this process. */
+  guard(groups: readonly number[]): void;
+  dismiss(): void;
+}
+
+export function startWatchdog(): Watchdog {
+  const shell = spawn("/bin/sh", ["-c", SCRIPT, "planbound-watchdog", process.execPath, REAPER], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  // Losing the watchdog is no reason to fail the work that it guards.
+  shell.on("error", () => {});
+  shell.stdin?.on("error", () => {});
+  return {
+    guard: (groups) => void shell.stdin?.write(`${groups.join(" ")}\n`),
+    dismiss: () => void shell.kill("SIGKILL"),
+  };
+}
