@@ -98,3 +98,11 @@ export interface HttpPreset extends Priced {
 }
 
 export type Preset = CliPreset | CommandPreset | HttpPreset;
+
+/** Where a preset is put to work. */
+export interface Place {
+  /** The user's own checkout. */
+  readonly root: string;
+  /** The only environment that an adapter reads or passes on. */
+  readonly env: NodeJS.ProcessEnv;
+}

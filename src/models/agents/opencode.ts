@@ -1,0 +1,138 @@
+import { match } from "ts-pattern";
+import * as v from "valibot";
+import type { Spend } from "../usage.ts";
+import { type Call, count, events, flag, type Outcome, type Program } from "./program.ts";
+
+const AGENT = "planbound";
+
+const Step = v.object({
+  reason: v.string(),
+  cost: count,
+  tokens: v.object({ input: count, output: count, reasoning: count, cache: v.object({ read: count, write: count }) }),
+});
+
+const Event = v.variant("type", [
+  v.object({ type: v.literal("step_start"), sessionID: v.string() }),
+  v.object({ type: v.literal("text"), part: v.object({ text: v.string() }) }),
+  v.object({
+    type: v.literal("tool_use"),
+    part: v.object({ tool: v.string(), state: v.object({ error: v.optional(v.string()) }) }),
+  }),
+  v.object({ type: v.literal("step_finish"), part: Step }),
+  v.object({
+    type: v.literal("error"),
+    error: v.object({
+      name: v.string(),
+      data: v.optional(v.object({ message: v.optional(v.string()), statusCode: v.optional(v.number()) }), {}),
+    }),
+  }),
+]);
+
+const section = v.optional(v.record(v.string(), v.unknown()));
+const UserConfig = v.pipe(v.optional(v.string(), "{}"), v.parseJson(), v.looseObject({ agent: section }));
+
+/** It retries without end, and says so only in its log. An overflow is different: it compacts and goes on. */
+const STREAM_ERROR = /message="stream error".* small=false .*error\.error="(.*)"/;
+const OVERFLOW = /too long|context (?:length|window|size)|too many tokens/i;
+const BROKEN_STREAM = { message: "The stream ended before the reply did.", presumed: "transient" } as const;
+
+/** An agent's own permissions outrank all others, and the last rule that matches wins. */
+function configFor({ env, tools }: Call): string {
+  const user = v.parse(UserConfig, env.OPENCODE_CONFIG_CONTENT || undefined);
+  const permission = { "*": "deny", ...Object.fromEntries(tools.map((tool) => [tool, "allow"])) };
+  return JSON.stringify({
+    ...user,
+    agent: { ...user.agent, [AGENT]: { mode: "primary", permission } },
+    // Formatters and language servers are programs that the repository chooses.
+    formatter: false,
+    lsp: false,
+    snapshot: false,
+    share: "disabled",
+  });
+}
+
+function spendOf({ tokens, cost }: v.InferOutput<typeof Step>, name = ""): Spend {
+  const [, provider, model] = /^(.+?)\/(.+)$/.exec(name) ?? [];
+  return {
+    input: tokens.input + tokens.cache.read + tokens.cache.write,
+    cacheRead: tokens.cache.read,
+    cacheWrite: tokens.cache.write,
+    output: tokens.output + tokens.reasoning,
+    listed: provider && model ? { provider, model } : undefined,
+    // It writes 0 for a price that it does not know.
+    costUsd: cost || undefined,
+  };
+}
+
+export const opencode: Program = {
+  npmPackage: "opencode-ai",
+  tools: {
+    read: ["read", "glob", "grep", "list"],
+    edit: ["edit", "write", "apply_patch"],
+    run: ["bash"],
+    web: ["webfetch", "websearch"],
+  },
+  unknownConversation: /Session not found/,
+  objection({ model }, env) {
+    if (model?.includes("/") === false) return `has the model "${model}", but opencode needs it as PROVIDER/${model}.`;
+    if (v.safeParse(UserConfig, env.OPENCODE_CONFIG_CONTENT || undefined).success) return undefined;
+    return "must add to OPENCODE_CONFIG_CONTENT, which is not a plain JSON object. Correct it, or unset it.";
+  },
+  start(call) {
+    const spends: Spend[] = [];
+    let id: string | undefined;
+    let ending: Outcome["ending"];
+    let [text, isInStep, hasLostUsage] = ["", false, false];
+    const breakOff = () => {
+      hasLostUsage = true;
+      call.giveUp(BROKEN_STREAM);
+    };
+    return {
+      args: [
+        ...["run", "--format", "json", "--print-logs", "--log-level", "ERROR"],
+        // Without a title, it pays a model to write one.
+        ...["--agent", AGENT, "--title", "Planbound"],
+        ...flag("--model", call.model),
+        ...flag("--session", call.resume?.id),
+        ...call.args,
+      ],
+      env: {
+        OPENCODE_CONFIG_CONTENT: configFor(call),
+        OPENCODE_DISABLE_PROJECT_CONFIG: "1",
+        OPENCODE_DISABLE_AUTOUPDATE: "1",
+      },
+      onStdoutLine: events(Event, (event) =>
+        match(event)
+          .with({ type: "step_start" }, ({ sessionID }) => {
+            if (isInStep) breakOff();
+            [id, text, ending, isInStep] = [sessionID, "", undefined, true];
+          })
+          .with({ type: "text" }, ({ part }) => {
+            text += part.text;
+          })
+          .with({ type: "tool_use" }, ({ part }) => call.usedTool(part.tool, part.state.error))
+          .with({ type: "step_finish" }, ({ part }) => {
+            isInStep = false;
+            const spend = spendOf(part, call.model);
+            if (spend.input > 0) spends.push(spend);
+            else if (part.reason === "unknown") breakOff();
+            else hasLostUsage = true;
+            if (part.reason === "stop" || part.reason === "length") ending = { text, finish: part.reason };
+          })
+          .with({ type: "error" }, ({ error: { name, data } }) => {
+            ending = { fault: { message: `${name}: ${data.message ?? "no details"}`, status: data.statusCode } };
+          })
+          .exhaustive(),
+      ),
+      onStderrLine(line) {
+        const [, message] = STREAM_ERROR.exec(line) ?? [];
+        if (message && !OVERFLOW.test(message)) call.giveUp({ message, presumed: "transient" });
+      },
+      conclude: () => ({
+        ending,
+        spends: isInStep || hasLostUsage ? null : spends,
+        conversation: id === undefined ? undefined : { id },
+      }),
+    };
+  },
+};

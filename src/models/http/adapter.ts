@@ -1,0 +1,113 @@
+import {
+  APICallError,
+  type LanguageModelV3,
+  type LanguageModelV3CallOptions,
+  type LanguageModelV3Prompt,
+  type LanguageModelV3StreamPart,
+} from "@ai-sdk/provider";
+import { messageOf } from "../../refusal.ts";
+import { type Fault, failed } from "../failure.ts";
+import type { HttpPreset, Message, ModelAdapter, Place } from "../types.ts";
+import { type Spend, usageOf } from "../usage.ts";
+import { connectionFor } from "./connection.ts";
+import { HTTP_PROVIDERS } from "./providers.ts";
+import { enforceable } from "./schema.ts";
+
+const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
+const ABOUT_SCHEMA = /schema|format|grammar|structured|json|tool.choice/i;
+
+type Answer = { readonly spends: readonly Spend[] | null } & (
+  | { readonly text: string; readonly finish: "stop" | "length" }
+  | { readonly fault: Fault }
+);
+
+/** Anthropic caches only up to a mark. The first message is shared by all calls, and all but the last by retries. */
+const toPrompt = (messages: readonly Message[]): LanguageModelV3Prompt =>
+  messages.map(({ role, content }, index) => ({
+    ...(role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] }),
+    ...((index === 0 || index === messages.length - 2) && { providerOptions: CACHED }),
+  }));
+
+function faultOf(error: unknown): Fault {
+  if (!APICallError.isInstance(error)) {
+    // An error in mid-stream arrives as the provider's own JSON.
+    return { message: error instanceof Error ? error.message : JSON.stringify(error), presumed: "transient" };
+  }
+  const { statusCode: status, responseHeaders: headers, responseBody, message } = error;
+  if (!status || status < 300) return { message, presumed: "transient" };
+  // The body has the codes that tell a spent quota from a rate limit.
+  return { message: `HTTP ${status}: ${responseBody || message}`, status, headers };
+}
+
+/**
+ * One request. This is the SDK's provider layer, which neither retries, logs nor parses the reply.
+ * It streams, since proxies and providers drop a connection that stays silent through a long reply.
+ */
+async function ask(model: LanguageModelV3, call: LanguageModelV3CallOptions, listed: Spend["listed"]): Promise<Answer> {
+  let text = "";
+  let end: Extract<LanguageModelV3StreamPart, { type: "finish" }> | undefined;
+  let fault: Fault | undefined;
+  try {
+    for await (const part of (await model.doStream(call)).stream) {
+      if (part.type === "text-delta") text += part.delta;
+      if (part.type === "finish") end = part;
+      if (part.type === "error") fault ??= faultOf(part.error);
+    }
+  } catch (error) {
+    call.abortSignal?.throwIfAborted();
+    fault = faultOf(error);
+    // A request that was turned away, or never arrived, is not billed.
+    const isUnbilled = fault.status || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(messageOf(error));
+    return { fault, spends: isUnbilled ? [] : null };
+  }
+
+  const { total: input, cacheRead = 0, cacheWrite = 0 } = end?.usage.inputTokens ?? {};
+  const spends = input ? [{ input, cacheRead, cacheWrite, output: end?.usage.outputTokens.total ?? 0, listed }] : null;
+  if (fault) return { fault, spends };
+  const { unified, raw } = end?.finishReason ?? {};
+  if (unified === "stop" || unified === "length") return { text, finish: unified, spends };
+  if (raw) return { fault: { message: `The model stopped early, for the reason "${raw}".` }, spends };
+  return { fault: { message: "The stream ended before the reply did.", presumed: "transient" }, spends };
+}
+
+function refusesSchema(answer: Answer): boolean {
+  return (
+    "fault" in answer &&
+    [400, 422, 500, 501].includes(answer.fault.status ?? 0) &&
+    ABOUT_SCHEMA.test(answer.fault.message)
+  );
+}
+
+export async function httpAdapter(name: string, preset: HttpPreset, { env }: Place): Promise<ModelAdapter> {
+  const provider = HTTP_PROVIDERS[preset.provider];
+  const connection = connectionFor(name, preset, provider, env);
+  const model = await provider.connect(preset.model, connection);
+  // Whoever runs a compatible server sets its prices, whatever the model is called.
+  const listed = provider.defaultUrl ? { provider: preset.provider, model: preset.model } : undefined;
+  const refusedSchemas = new Set<string>();
+
+  return {
+    name,
+    async complete(request, { signal }) {
+      const call = {
+        prompt: toPrompt(request.messages),
+        maxOutputTokens: preset.maxOutputTokens ?? provider.maxOutputTokens,
+        providerOptions: provider.options,
+        abortSignal: signal,
+      };
+      const schema = enforceable(request.schema, provider.absence);
+      const schemaId = JSON.stringify(schema);
+      const responseFormat =
+        schema && !refusedSchemas.has(schemaId) ? ({ type: "json", name: "reply", schema } as const) : undefined;
+
+      let answer = await ask(model, { ...call, responseFormat }, listed);
+      if (responseFormat && refusesSchema(answer)) {
+        answer = await ask(model, call, listed);
+        if (!("fault" in answer)) refusedSchemas.add(schemaId);
+      }
+      const usage = await usageOf(answer.spends, preset.prices);
+      if ("fault" in answer) return { ...failed(answer.fault, env, connection.apiKey), usage };
+      return { text: answer.text, finish: answer.finish, usage };
+    },
+  };
+}
