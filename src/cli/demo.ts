@@ -4,9 +4,10 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { memoryJournal } from "../journal/memory.ts";
 import { renderReport } from "../runtime/report.ts";
+import { runWorkflow } from "../runtime/run.ts";
 import { Git } from "../workspace/git/git.ts";
 import { gitWorkspace } from "../workspace/git/workspace.ts";
-import { loadScript, runInTerminal } from "./run.ts";
+import { runInTerminal } from "./run.ts";
 import type { Terminal } from "./terminal.ts";
 import { exitCodeOf } from "./views.ts";
 
@@ -24,12 +25,15 @@ export async function demo(terminal: Terminal): Promise<void> {
 
     terminal.progress(`No model was called: the replies are scripted, and all else is real.\nTask: ${TASK}\n`);
     const journal = memoryJournal();
-    const run = await runInTerminal(terminal, {
-      task: TASK,
-      model: await loadScript(fixture("scripts/demo.yaml")),
-      workspace: gitWorkspace(project, { cacheDir: join(scratch, "cache") }),
-      journal,
-    });
+    const run = await runInTerminal(terminal, (more) =>
+      runWorkflow({
+        task: TASK,
+        script: fixture("scripts/demo.yaml"),
+        workspace: gitWorkspace(project, { cacheDir: join(scratch, "cache") }),
+        journal,
+        ...more,
+      }),
+    );
     const report = await renderReport(journal, run);
     terminal.result(run, () => `\n${report}\nTry it in a repository of your own: planbound run "Your task"`);
     process.exitCode = exitCodeOf(run);

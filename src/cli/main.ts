@@ -26,13 +26,21 @@ command("demo", "watch a whole run on a sample project, with no key and no netwo
   (await import("./demo.ts")).demo(terminal),
 );
 
-command("run", "take a task through the seven stages", 'run "Cap retries at three" --script replies.yaml')
+const driving = (...described: Parameters<typeof command>) =>
+  command(...described)
+    .option("--agent <[step=]name>", "a preset, a CLI such as claude, or PROVIDER/MODEL (repeatable)", repeatable)
+    .option("--script <file>", "read every model reply from a YAML or JSON file")
+    .option("--apply", "apply the change if the run succeeds");
+
+driving("run", "take a task through the seven stages", 'run "Cap retries at three" --agent claude')
   .argument("[task]", "what should change")
-  .option("--script <file>", "read every model reply from a YAML or JSON file")
   .option("--test <command>", "the test command, in place of the configured or detected one")
   .option("--allow <glob>", "let only these paths change, in place of the configured ones (repeatable)", repeatable)
-  .option("--apply", "apply the change if the run succeeds")
   .action(async (task, options) => (await import("./run.ts")).run(terminal, task, options));
+
+driving("resume", "continue a run that was interrupted", "resume last --agent coder=codex")
+  .argument("<run>", RUN)
+  .action(async (run, options) => (await import("./run.ts")).resume(terminal, run, options));
 
 command("list", "list the runs in this checkout, newest first", "list").action(async () =>
   (await reading()).list(terminal),

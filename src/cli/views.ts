@@ -1,7 +1,7 @@
 import { match } from "ts-pattern";
 import { formatCost, oneLine } from "../runtime/display.ts";
-import { describeAttempt, describeTests } from "../runtime/outcomes.ts";
-import type { Progress } from "../runtime/run.ts";
+import type { Progress } from "../runtime/host.ts";
+import { describeAttempt, describeTests, describeUsage } from "../runtime/outcomes.ts";
 import { outputsOf, type RunResult, type StepRecord } from "../runtime/summary.ts";
 import { EXIT } from "./terminal.ts";
 
@@ -28,7 +28,8 @@ export function viewStep(step: Readonly<StepRecord>): string {
   const mark =
     isAmendment || isRedBaseline || (step.outcome === "done" && step.findings.length > 0) ? "!" : MARK[step.outcome];
   const findings = abridgeList(step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`));
-  const line = `${mark} ${oneLine(step.id).padEnd(STEP_COLUMN)}  ${oneLine(describeAttempt(step)).slice(0, 200)}`;
+  const account = step.agent === null || step.agent === "scripted" ? "" : `  [${oneLine(describeUsage(step))}]`;
+  const line = `${mark} ${oneLine(step.id).padEnd(STEP_COLUMN)}  ${oneLine(describeAttempt(step)).slice(0, 200)}${account}`;
   return [line, ...findings.map((finding) => `    ${finding}`)].join("\n");
 }
 
@@ -49,10 +50,12 @@ export function viewEnding(run: RunResult): string {
   ].join("\n");
 }
 
-export function viewNextStep({ id, status, steps }: RunResult): string {
+export function viewNextStep({ id, status, steps, resumable }: RunResult): string {
   if (status === "succeeded") {
     return `Read the change with "planbound diff ${id}", and take it with "planbound apply ${id}".`;
   }
+  if (resumable || status === "running")
+    return `Continue it with "planbound resume ${id}". No finished step is repeated.`;
   const kept = outputsOf(steps, "writer").length > 0 ? ` Its last approved batch is kept: "planbound diff ${id}".` : "";
   return `Read the details with "planbound report ${id}".${kept}`;
 }

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { messageOf, Refusal } from "../refusal.ts";
+import { tryLock } from "../workspace/git/lock.ts";
 import type { Database } from "./database.ts";
 import type { Appendage, Journal } from "./types.ts";
 
@@ -58,6 +59,17 @@ export function durableJournal(dir: string): Journal {
     read: async (run) => (await openIfPresent())?.read(run) ?? [],
     objects: async (ids) => ids.map((await open()).object),
     list: async ({ idPrefix = "", limit = -1 } = {}) => (await openIfPresent())?.list(idPrefix, limit) ?? [],
+    async claim(run) {
+      await open();
+      const lock = `${file}-${run}.lock`;
+      const release = await tryLock(lock);
+      if (!release) return null;
+      return () => {
+        // Should a rival lock the file as it goes, the position of its first append still tells the two apart.
+        rmSync(lock, { force: true });
+        release();
+      };
+    },
     async close() {
       await Promise.allSettled([group?.refusals]);
       const database = await opening;

@@ -6,6 +6,7 @@ import type { Entry, Journal, RunListing } from "./types.ts";
 export function memoryJournal(): Journal {
   const runs = new Map<string, { listing: RunListing; entries: Entry[] }>();
   const objects = new Map<string, GitObject>();
+  const claimed = new Set<string>();
   return {
     async append(appendage) {
       const stored = runs.get(appendage.run);
@@ -22,6 +23,11 @@ export function memoryJournal(): Journal {
         .filter(({ id }) => id.startsWith(idPrefix))
         .reverse()
         .slice(0, limit),
+    async claim(run) {
+      if (claimed.has(run)) return null;
+      claimed.add(run);
+      return () => void claimed.delete(run);
+    },
     close: async () => {},
   };
 }

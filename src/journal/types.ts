@@ -33,5 +33,7 @@ export interface Journal {
   objects(ids: readonly string[]): Promise<readonly GitObject[]>;
   /** Newest first. */
   list(filter?: { readonly idPrefix?: string; readonly limit?: number }): Promise<readonly RunListing[]>;
+  /** Makes the caller a run's only host until it calls the result, or dies. Null if the run has a host already. */
+  claim(run: string): Promise<(() => void) | null>;
   close(): Promise<void>;
 }

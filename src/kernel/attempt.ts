@@ -1,5 +1,6 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
+import { overspendOf } from "./budget.ts";
 import { undrafted, withId, withoutId } from "./drafts.ts";
 import { downstreamOf, markDone, reopen } from "./graph.ts";
 import { lookUp } from "./table.ts";
@@ -23,15 +24,28 @@ export function continueAttempt(turn: Turn, key: string, result: Protocol["resul
     turn.run.waiting = withoutId(turn.run.waiting, id);
     enterRunning(turn, id);
   }
+  chargeTime(turn, id);
   deliver(turn, id, result);
 }
 
 /** Ends a step's attempt, if one is under way, without hearing from its stage. Late results will be stale. */
-export function abandonAttempt(turn: Turn, id: string): void {
+function abandonAttempt(turn: Turn, id: string): void {
   const { phase } = stepOf(turn, id);
   if (phase !== "running" && phase !== "waiting") return;
   leaveActive(turn, id);
   turn.decisions.push({ type: "step-ended", step: id, outcome: "abandoned", output: null, findings: [] });
+}
+
+/** Abandons an attempt because the run is ending. */
+export function interruptAttempt(turn: Turn, id: string): void {
+  abandonAttempt(turn, id);
+  turn.run.interrupted.push(id);
+}
+
+function chargeTime(turn: Turn, id: string): void {
+  const step = stepOf(turn, id);
+  turn.run.spent.wallclockMs += Math.max(0, turn.nowMs - step.runningSinceMs);
+  step.runningSinceMs = turn.nowMs;
 }
 
 function enterRunning(turn: Turn, id: string): void {
@@ -46,7 +60,7 @@ function leaveActive(turn: Turn, id: string): void {
   const step = stepOf(turn, id);
   if (step.phase === "running") {
     run.running = withoutId(run.running, id);
-    run.spent.wallclockMs += Math.max(0, turn.nowMs - step.runningSinceMs);
+    chargeTime(turn, id);
   } else {
     run.waiting = withoutId(run.waiting, id);
   }
@@ -81,10 +95,22 @@ function deliver(turn: Turn, id: string, event: StageStarted | Protocol["result"
   const { state, effects } = reducer(stage, event);
   turn.run.work = state.work;
   step.memory = state.memory;
+  // A step that retries is held to the budget as much as one that starts.
+  const overspend = effects.some(({ paid }) => paid) && overspendOf(undrafted(turn.run.budget), turn.run.spent);
+  if (overspend) {
+    conclude(turn, id, { type: "failed", ending: overspend, output: null, findings: [] });
+    return;
+  }
   for (const request of effects) {
     const key = issueKey(turn, id);
     turn.effects.push({ key, step: id, request });
-    turn.decisions.push({ type: "effect-requested", step: id, key, effect: request.type });
+    turn.decisions.push({
+      type: "effect-requested",
+      step: id,
+      key,
+      effect: request.type,
+      ...(request.paid && { paid: true }),
+    });
   }
   if (state.outcome) conclude(turn, id, state.outcome);
   // With no key open, nothing could ever wake the step.
@@ -99,7 +125,10 @@ function conclude(turn: Turn, id: string, outcome: Outcome): void {
   }
   match(outcome)
     .with({ type: "done" }, () => markDone(turn, id))
-    .with({ type: "failed" }, ({ ending }) => stopRun(turn, ending))
+    .with({ type: "failed" }, ({ ending }) => {
+      stopRun(turn, ending);
+      turn.run.interrupted.push(id);
+    })
     .with({ type: "back" }, (back) => sendBack(turn, id, back))
     .with({ type: "waiting" }, () => {
       stepOf(turn, id).phase = "waiting";

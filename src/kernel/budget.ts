@@ -1,7 +1,11 @@
+import type { Ending } from "./types.ts";
+
 /** What one model call consumed. */
 export interface Usage {
   readonly agent: string;
+  /** All of the input. `cachedTokens` is the part of it that came from a cache. */
   readonly inputTokens: number;
+  readonly cachedTokens: number;
   readonly outputTokens: number;
   /** Null when the price is unknown. */
   readonly costUsd: number | null;
@@ -22,12 +26,13 @@ const UNITS = { tokens: "tokens", dollars: "dollars", wallclockMs: "ms" } as con
 /** Sums of prices such as 0.1 + 0.2 land a hair above their true value. */
 const ROUNDING = 1e-9;
 
-/** Describes the first limit that was passed. Reaching a limit exactly is within budget. */
-export function describeOverspend(budget: Budget, spent: Spent): string | null {
+/** The ending for the first limit that was passed. Reaching a limit exactly is within budget. */
+export function overspendOf(budget: Budget, spent: Spent): Ending | null {
   for (const measure of ["tokens", "dollars", "wallclockMs"] as const) {
     const limit = budget[measure];
     if (limit !== undefined && spent[measure] > limit + ROUNDING) {
-      return `Budget exceeded: ${Number(spent[measure].toFixed(6))} ${UNITS[measure]} spent, of ${limit} allowed.`;
+      const reason = `Budget exceeded: ${Number(spent[measure].toFixed(6))} ${UNITS[measure]} spent, of ${limit} allowed.`;
+      return { status: "failed", reason, resumable: true };
     }
   }
   return null;

@@ -1,19 +1,39 @@
-import { abandonAttempt, startAttempt } from "./attempt.ts";
-import { describeOverspend } from "./budget.ts";
+import { interruptAttempt, startAttempt } from "./attempt.ts";
+import { type Budget, overspendOf } from "./budget.ts";
 import { undrafted } from "./drafts.ts";
+import { reopen } from "./graph.ts";
 import { peek } from "./queue.ts";
 import { stepOf, stopRun, type Turn } from "./turn.ts";
-import type { Status } from "./types.ts";
 
 const MAX_RUNNING_STEPS = 16;
+const SUCCESS = { status: "succeeded", reason: null } as const;
 
 /** Starts every step that may start now, then settles the run's status. */
 export function schedule(turn: Turn): void {
   const { run } = turn;
   while (startNextStep(turn) || startClosingStep(turn));
-  if (run.running.length > 0) setStatus(turn, "running", null);
-  else if (run.waiting.length > 0) setStatus(turn, "waiting", null);
-  else setStatus(turn, run.ending?.status ?? "succeeded", run.ending?.reason ?? null);
+  const live = run.running.length > 0 ? "running" : run.waiting.length > 0 ? "waiting" : null;
+  const verdict = live ? ({ status: live, reason: null } as const) : (undrafted(run.ending) ?? SUCCESS);
+  if (run.status === verdict.status) return;
+  run.status = verdict.status;
+  turn.decisions.push({ type: "status-changed", ...verdict });
+}
+
+/** What was spent stays spent. The host itself repeats the effects that a dead host left unanswered. */
+export function resume(turn: Turn, budget: Budget): void {
+  const { run } = turn;
+  run.resumptions += 1;
+  run.budget = budget;
+  // The time that the run lay still is not charged.
+  for (const id of undrafted(run.running)) stepOf(turn, id).runningSinceMs = turn.nowMs;
+  if (!run.ending?.resumable) return;
+  run.ending = null;
+  // The run may stop again at once for the same cause, and that is still a decision to record.
+  run.status = "new";
+  run.closing = false;
+  run.queues.closing.next = 0;
+  reopen(turn, new Set(undrafted(run.interrupted)));
+  run.interrupted = [];
 }
 
 function startNextStep(turn: Turn): boolean {
@@ -23,9 +43,9 @@ function startNextStep(turn: Turn): boolean {
   const queue = peek(writing) !== undefined && !isWriterActive(turn) ? writing : reading;
   const id = peek(queue);
   if (id === undefined) return false;
-  const overspend = describeOverspend(undrafted(run.budget), run.spent);
+  const overspend = overspendOf(undrafted(run.budget), run.spent);
   if (overspend) {
-    stopRun(turn, { status: "failed", reason: overspend });
+    stopRun(turn, overspend);
     return false;
   }
   queue.next += 1;
@@ -40,7 +60,7 @@ const isWriterActive = (turn: Turn) =>
 function startClosingStep(turn: Turn): boolean {
   const { run } = turn;
   if (run.running.length > 0) return false;
-  if (run.ending) for (const id of undrafted(run.waiting)) abandonAttempt(turn, id);
+  if (run.ending) for (const id of undrafted(run.waiting)) interruptAttempt(turn, id);
   if (run.waiting.length > 0) return false;
   if (run.unfinished > 0) stopRun(turn, { status: "failed", reason: "Some steps depend on one another in a cycle." });
   const id = peek(run.queues.closing);
@@ -49,10 +69,4 @@ function startClosingStep(turn: Turn): boolean {
   run.queues.closing.next += 1;
   startAttempt(turn, id);
   return true;
-}
-
-function setStatus({ run, decisions }: Turn, status: Status, reason: string | null): void {
-  if (run.status === status) return;
-  run.status = status;
-  decisions.push({ type: "status-changed", status, reason });
 }

@@ -1,9 +1,9 @@
 import { freeze, produce } from "immer";
 import { match } from "ts-pattern";
-import { abandonAttempt, continueAttempt, stepIdOfKey } from "./attempt.ts";
+import { continueAttempt, interruptAttempt, stepIdOfKey } from "./attempt.ts";
 import { addSteps } from "./graph.ts";
 import { EMPTY_QUEUE } from "./queue.ts";
-import { schedule } from "./schedule.ts";
+import { resume, schedule } from "./schedule.ts";
 import { lookUp } from "./table.ts";
 import { stopRun, type Turn } from "./turn.ts";
 import type { Decision, Effect, Protocol, Reducer, RunEvent, RunState, Transition } from "./types.ts";
@@ -18,6 +18,8 @@ export const initialState: RunState<never> = freeze(
     queues: { reading: EMPTY_QUEUE, writing: EMPTY_QUEUE, closing: EMPTY_QUEUE },
     running: [],
     waiting: [],
+    interrupted: [],
+    resumptions: 0,
     unfinished: 0,
     closing: false,
     budget: {},
@@ -27,6 +29,12 @@ export const initialState: RunState<never> = freeze(
 );
 
 export const isLive = (status: RunState<Protocol>["status"]) => status === "running" || status === "waiting";
+
+/** Whether the run would accept a result under this key. */
+export const isOpenKey = (state: RunState<Protocol>, key: string) =>
+  lookUp(state.steps, stepIdOfKey(key))?.openKeys.includes(key) === true;
+
+export const isResumable = ({ status, ending }: RunState<Protocol>) => isLive(status) || ending?.resumable === true;
 
 /**
  * Builds the pure heart of a run from its stages. The function returned is total: it uses no clock, randomness or I/O,
@@ -51,8 +59,9 @@ export function createStep<P extends Protocol>(stages: Readonly<Record<string, R
 
 const isTimely = (state: RunState<Protocol>, event: RunEvent<Protocol>): boolean =>
   match(event)
-    .with({ type: "result-arrived" }, ({ key }) => !!lookUp(state.steps, stepIdOfKey(key))?.openKeys.includes(key))
+    .with({ type: "result-arrived" }, ({ key }) => isOpenKey(state, key))
     .with({ type: "run-started" }, () => state.status === "new")
+    .with({ type: "run-resumed" }, ({ count }) => isResumable(state) && count === state.resumptions + 1)
     .with({ type: "steps-added" }, { type: "run-canceled" }, () => isLive(state.status) && !state.closing)
     .exhaustive();
 
@@ -71,10 +80,11 @@ function absorb(turn: Turn, event: RunEvent<Protocol>): void {
       run.budget = budget;
       addSteps(turn, steps);
     })
+    .with({ type: "run-resumed" }, ({ budget }) => resume(turn, budget))
     .with({ type: "steps-added" }, ({ steps }) => addSteps(turn, steps))
     .with({ type: "run-canceled" }, ({ reason }) => {
-      stopRun(turn, { status: "canceled", reason });
-      for (const id of [...run.running]) abandonAttempt(turn, id);
+      stopRun(turn, { status: "canceled", reason, resumable: true });
+      for (const id of [...run.running]) interruptAttempt(turn, id);
     })
     .exhaustive();
 }

@@ -8,7 +8,8 @@ export interface Protocol {
   readonly work: unknown;
   /** Private to one step, and kept across its attempts. */
   readonly memory: unknown;
-  readonly request: { readonly type: string };
+  /** A paid request is made only while the run is within its budget. */
+  readonly request: { readonly type: string; readonly paid?: boolean };
   readonly result: { readonly type: string };
 }
 
@@ -39,6 +40,8 @@ export interface Finding {
 export interface Ending {
   readonly status: "rejected" | "failed" | "declined" | "canceled";
   readonly reason: string;
+  /** The work was interrupted rather than judged, so the run can be resumed. */
+  readonly resumable?: boolean;
 }
 
 export type Status = "running" | "waiting" | "succeeded" | Ending["status"];
@@ -84,7 +87,11 @@ export type RunEvent<P extends Protocol> = { readonly atMs: number } & (
       readonly steps: readonly StepSpec[];
       readonly work: P["work"];
       readonly budget: Budget;
+      /** The host's own note of how it started the run. */
+      readonly launch?: unknown;
     }
+  /** A host takes up a run that was interrupted, or whose last host died. `count` is 1 the first time. */
+  | { readonly type: "run-resumed"; readonly count: number; readonly budget: Budget; readonly launch?: unknown }
   | { readonly type: "steps-added"; readonly steps: readonly StepSpec[] }
   /** Answers the effect, or ends the wait, that has this key. */
   | { readonly type: "result-arrived"; readonly key: string; readonly result: P["result"]; readonly usage?: Usage }
@@ -101,7 +108,13 @@ export interface Effect<P extends Protocol> {
 /** Journaled beside the event that caused it, so that reading a run never has to decide again. */
 export type Decision =
   | { readonly type: "step-started"; readonly step: string; readonly stage: string }
-  | { readonly type: "effect-requested"; readonly step: string; readonly key: string; readonly effect: string }
+  | {
+      readonly type: "effect-requested";
+      readonly step: string;
+      readonly key: string;
+      readonly effect: string;
+      readonly paid?: boolean;
+    }
   | { readonly type: "step-waiting"; readonly step: string; readonly key: string; readonly output: unknown }
   | {
       readonly type: "step-ended";
@@ -110,7 +123,12 @@ export type Decision =
       readonly output: unknown;
       readonly findings: readonly Finding[];
     }
-  | { readonly type: "status-changed"; readonly status: Status; readonly reason: string | null };
+  | {
+      readonly type: "status-changed";
+      readonly status: Status;
+      readonly reason: string | null;
+      readonly resumable?: boolean;
+    };
 
 export interface Transition<P extends Protocol> {
   readonly state: RunState<P>;
@@ -144,6 +162,9 @@ export interface RunState<P extends Protocol> {
   readonly queues: Readonly<Record<"reading" | "writing" | "closing", Queue>>;
   readonly running: readonly string[];
   readonly waiting: readonly string[];
+  /** Steps whose attempt the run's ending cut short. Resuming starts them again. */
+  readonly interrupted: readonly string[];
+  readonly resumptions: number;
   /** How many steps are not done, apart from those that always run. */
   readonly unfinished: number;
   /** True once a step that always runs has started. Nothing can be added or canceled from then on. */

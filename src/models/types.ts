@@ -6,7 +6,7 @@ export interface Message {
 export interface ModelRequest {
   /** The id of the step that asks, such as "coder". */
   readonly step: string;
-  /** Counts that step's calls from 1, across all of its attempts. */
+  /** Counts that step's calls from 1, across all of its attempts. A call that failed keeps its number when made again. */
   readonly call: number;
   readonly messages: readonly Message[];
   /** The JSON Schema of the reply. */

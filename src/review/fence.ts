@@ -14,9 +14,13 @@ export interface Fence {
 const named = (...names: readonly string[]) =>
   new RegExp(`(?:^|/)(?:${names.map((name) => name.replaceAll(".", "\\.")).join("|")})(?:$|/)`);
 
+const ENVIRONMENT_FILE = /(?:^|\/)\.env(?:rc)?(?:\.[^/]*)?(?<!\.(?:example|sample|template|dist))$/;
+
+export const isEnvironmentFile = (path: string) => ENVIRONMENT_FILE.test(foldName(path));
+
 const BUILT_IN: readonly (readonly [what: string, pattern: RegExp])[] = [
   ["Planbound's own configuration", named("planbound.ya?ml", ".planbound")],
-  ["an environment file", /(?:^|\/)\.env(?:rc)?(?:\.[^/]*)?(?<!\.(?:example|sample|template|dist))$/],
+  ["an environment file", ENVIRONMENT_FILE],
   [
     "CI configuration",
     named(

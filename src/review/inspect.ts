@@ -1,3 +1,4 @@
+import { MODE } from "./paths.ts";
 import { findMisplaced } from "./placement.ts";
 import { fileAt, pathsOf, resolveBatch, type Source } from "./resolve.ts";
 import { findPlaceholder } from "./source/placeholders.ts";
@@ -19,7 +20,7 @@ export interface Inspection extends Source {
 /** The ids of the content that `inspectBatch` will ask for. */
 export const blobsToInspect = ({ changes, written, folders, isFenced }: Inspection): string[] => [
   ...changes.flatMap(pathsOf).flatMap((path) => (isFenced(path) ? [] : (fileAt(folders, path)?.id ?? []))),
-  ...changes.flatMap(({ blob }) => blob ?? []),
+  ...changes.flatMap(({ path, blob, mode }) => (isFenced(path) || mode === MODE.submodule ? [] : (blob ?? []))),
   ...written.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat()),
 ];
 

@@ -53,6 +53,9 @@ const change = v.pipe(
   ),
 );
 
+const MAX_FILES_READ = 20;
+const read = v.nullish(v.pipe(v.array(path), v.maxLength(MAX_FILES_READ, `ask for ${MAX_FILES_READ} at most.`)), []);
+
 const score = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(3));
 
 const remark = v.pipe(
@@ -63,15 +66,21 @@ const remark = v.pipe(
 /** Each kind of reply, with the keys that mark an object as an attempt at it. */
 export const REPLIES = {
   plan: {
-    marks: ["paths"],
-    schema: v.object({ summary: v.nullish(prose, ""), paths: planEntries, docs: v.nullish(planEntries, []) }),
+    marks: ["paths", "read"],
+    schema: v.object({
+      summary: v.nullish(prose, ""),
+      paths: v.nullish(planEntries, []),
+      docs: v.nullish(planEntries, []),
+      read,
+    }),
   },
   proposal: {
-    marks: ["changes", "needs"],
+    marks: ["changes", "needs", "read"],
     schema: v.object({
       summary: v.nullish(prose, ""),
       changes: v.nullish(v.array(change), []),
       needs: v.nullish(v.array(v.object({ path, action, reason: v.nullish(prose, "") })), []),
+      read,
     }),
   },
   review: {
@@ -112,4 +121,11 @@ export function parseReply<Kind extends ReplyKind>(
     return { error: "The reply holds several different answers. Send exactly one." };
   }
   return { value: last.output };
+}
+
+/** An agent that edits files has only its account to give, in prose that may close with a request for more. */
+export function parseAccount(text: string): Pick<Reply<"proposal">, "summary" | "needs"> {
+  const parsed = parseReply("proposal", text);
+  const { summary = "", needs = [] } = "value" in parsed ? parsed.value : {};
+  return { summary: summary || v.parse(prose, text.trim()), needs };
 }

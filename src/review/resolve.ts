@@ -65,9 +65,9 @@ function findRepeatedPaths(changes: readonly Change[]): Set<string> {
   const read = new Set<string>();
   const written = new Set<string>();
   const use = (seen: Set<string>, path: string) => (seen.has(path) ? repeated : seen).add(path);
-  for (const { path, from, content } of changes) {
+  for (const { path, from, content, blob } of changes) {
     use(written, path);
-    if (from !== undefined || content === undefined) use(read, from ?? path);
+    if (from !== undefined || (content ?? blob) === undefined) use(read, from ?? path);
   }
   return repeated;
 }
@@ -81,6 +81,11 @@ function resolveChange(change: Change, source: Source, isVacated: boolean): { af
     return { error: 'already exists, and a rename would overwrite it. Change it with "edits" or "content".' };
   }
   if (change.delete) return original ? { after: null } : { error: "does not exist, so there is nothing to delete." };
+
+  if (blob !== undefined && change.mode !== undefined) {
+    const isRepository = change.mode === MODE.submodule;
+    return isRepository ? { unsafe: "is a repository of its own" } : { after: { mode: change.mode, id: blob } };
+  }
 
   const isRewritten = content !== undefined || edits !== undefined || blob !== undefined;
   if (original?.mode === MODE.symlink && (isRewritten || executable !== undefined)) {

@@ -26,8 +26,9 @@ export interface Change {
   readonly edits?: readonly Edit[];
   readonly delete?: boolean;
   readonly executable?: boolean;
-  /** Exact content that a command produced. No reply can set this. */
+  /** The exact content, and the mode, that a program left on disk. No reply can set these. */
   readonly blob?: string;
+  readonly mode?: string;
 }
 
 /** How one path differs between two trees. */

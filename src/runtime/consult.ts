@@ -1,27 +1,39 @@
+import { setTimeout } from "node:timers/promises";
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { Usage } from "../kernel/budget.ts";
-import type { Message, ModelAdapter, ModelRequest } from "../models/types.ts";
-import type { ObjectStore } from "../objects/store.ts";
+import type { Checkout, Message, ModelRequest } from "../models/types.ts";
 import { messageOf } from "../refusal.ts";
 import { REPLIES, type ReplyKind } from "../review/replies.ts";
 import { describeIssue } from "../review/schema-errors.ts";
 import { maskSecrets } from "../review/source/secrets.ts";
-import type { Question, Result } from "../stages/types.ts";
+import type { Call, Question, Result, ResultOf } from "../stages/types.ts";
+import { inCheckout } from "./checkout.ts";
+import { withDeadline } from "./deadline.ts";
 import { REPLY_KIND, readReply } from "./derive.ts";
 import { abridge } from "./markdown.ts";
-import { preparePrompt } from "./prompt.ts";
+import { type Prompt, preparePrompt } from "./prompt/messages.ts";
+import type { Agent, Host } from "./types.ts";
 
 const MAX_REPLY_LENGTH = 32 * 1024 * 1024;
+const MAX_CONVERSATION_LENGTH = 16 * 1024;
 const ERROR_LENGTH = 2000;
+/** An agent's processes must be gone before its checkout is used again. */
+const WIND_DOWN_MS = 10_000;
 
-/** An adapter is anyone's code, so a figure that makes no sense counts as unknown. */
-const figure = v.fallback(v.nullable(v.pipe(v.number(), v.finite(), v.minValue(0))), null);
+/** An adapter is anyone's code, so a detail that makes no sense counts as unknown. */
+const ifSound = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
+const figure = ifSound(v.pipe(v.number(), v.finite(), v.minValue(0)));
 const Response = v.object({
   text: v.pipe(v.string(), v.maxLength(MAX_REPLY_LENGTH, `it is over the limit of ${MAX_REPLY_LENGTH} characters.`)),
   finish: v.string(),
-  usage: v.nullish(v.object({ inputTokens: figure, outputTokens: figure, costUsd: figure })),
+  failure: ifSound(
+    v.object({ kind: v.picklist(["rate-limit", "transient", "quota", "login", "other"]), retryAfterMs: figure }),
+  ),
+  usage: ifSound(v.object({ inputTokens: figure, cachedTokens: figure, outputTokens: figure, costUsd: figure })),
+  conversation: ifSound(v.pipe(v.unknown(), v.stringifyJson(), v.maxLength(MAX_CONVERSATION_LENGTH), v.parseJson())),
 });
+type Response = v.InferOutput<typeof Response>;
 
 const schemas = new Map<ReplyKind, ModelRequest["schema"]>();
 
@@ -33,82 +45,83 @@ function schemaOf(kind: ReplyKind): ModelRequest["schema"] {
   return schema;
 }
 
-export const errored = (error: unknown): Result => ({
+export const errored = (error: unknown, { conceal }: Host): ResultOf<"errored"> => ({
   type: "errored",
-  message: abridge(maskSecrets(messageOf(error)), ERROR_LENGTH),
+  message: abridge(maskSecrets(conceal(messageOf(error))), ERROR_LENGTH),
 });
 
-/** Ends at the deadline or on abort, even if `work` ignores its signal. */
-async function withDeadline<T>(
-  timeoutMs: number,
-  outer: AbortSignal,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  outer.throwIfAborted();
-  const controller = new AbortController();
-  let stop: (reason: unknown) => void = () => {};
-  const stopped = new Promise<never>((_, reject) => {
-    stop = (reason) => {
-      reject(reason);
-      controller.abort(reason);
-    };
-  });
-  const forward = () => stop(outer.reason);
-  const timer = setTimeout(() => stop(new Error(`The model did not answer within ${timeoutMs / 1000} s.`)), timeoutMs);
-  outer.addEventListener("abort", forward);
+/** Puts a question to its step's agent. Whatever the adapter does, this ends with a result and an account of the call. */
+export async function consult(step: string, question: Question, host: Host): Promise<{ result: Result; usage: Usage }> {
+  const agent = host.agents.get(step) as Agent;
+  const { adapter, name, isReadOnly } = agent;
+  const mayEdit = !!adapter.usesCheckout && !isReadOnly && REPLY_KIND[question.type] === "proposal";
+  // What is only shown to a model is no part of the run's record.
+  const prompt = await preparePrompt(
+    question,
+    { hasCheckout: !!adapter.usesCheckout, mayEdit },
+    { ...host, objects: host.objects.fork() },
+  );
+  if (question.retry) await setTimeout(question.retry.delayMs, undefined, { signal: host.signal });
+
+  // Kept outside the checkout's care, since the call was paid for even if what it did there is refused.
+  let usage = usageOf(name, { inputTokens: 0, outputTokens: 0, costUsd: 0 });
+  async function call(checkout?: Checkout): Promise<Response> {
+    usage = usageOf(name);
+    const response = await complete(agent, requestFor(step, question, prompt, checkout), host.signal);
+    usage = usageOf(name, response.usage);
+    return response;
+  }
+
   try {
-    return await Promise.race([work(controller.signal), stopped]);
-  } finally {
-    clearTimeout(timer);
-    outer.removeEventListener("abort", forward);
+    const earlier = question.conversation?.agent === name ? question.conversation : null;
+    const resume = earlier && { conversation: earlier.state, message: prompt.continuation() };
+    const { response, ...traces } = adapter.usesCheckout
+      ? await inCheckout(question.brief, mayEdit, host, (dir) => call({ dir, mayEdit, resume }))
+      : { response: await call() };
+    const { text, finish, failure, conversation } = response;
+    if (finish === "error") return { result: { ...errored(text, host), ...(failure && { failure }) }, usage };
+    const known: Call = {
+      ...traces,
+      ...(finish !== "stop" && { isCutOff: true }),
+      ...(conversation !== undefined && { conversation: { agent: name, state: conversation } }),
+    };
+    return { result: readReply(question.type, host.conceal(text.toWellFormed()), known, host.objects), usage };
+  } catch (error) {
+    return { result: errored(error, host), usage };
   }
 }
 
-export interface Consultation {
-  readonly model: ModelAdapter;
-  readonly step: string;
-  readonly question: Question;
-  readonly timeoutMs: number;
-}
+const usageOf = (agent: string, given: Response["usage"] = {}): Usage => ({
+  agent,
+  inputTokens: given.inputTokens ?? 0,
+  cachedTokens: given.cachedTokens ?? 0,
+  outputTokens: given.outputTokens ?? 0,
+  costUsd: given.costUsd ?? null,
+});
 
-/** Puts a question to a model. Whatever the adapter does, this ends with a result and an account of the call. */
-export async function consult(
-  { model, step, question, timeoutMs }: Consultation,
-  objects: ObjectStore,
-  signal: AbortSignal,
-): Promise<{ result: Result; usage: Usage }> {
-  // What is only shown to a model is no part of the run's record.
-  const render = await preparePrompt(question, objects.fork());
+/** A script looks at neither the messages nor the schema, so each is made only when an adapter first does. */
+function requestFor(step: string, { type, call }: Question, prompt: Prompt, checkout?: Checkout): ModelRequest {
   let messages: Message[] | undefined;
-  const request: ModelRequest = {
+  return {
     step,
-    call: question.call,
+    call,
+    ...(checkout && { checkout }),
     get messages() {
-      messages ??= render();
+      messages ??= prompt.messages();
       return messages;
     },
     get schema() {
-      return schemaOf(REPLY_KIND[question.type]);
+      return schemaOf(REPLY_KIND[type]);
     },
   };
+}
 
-  const usageOf = (given?: v.InferOutput<typeof Response>["usage"]): Usage => ({
-    agent: String(model.name ?? "custom"),
-    inputTokens: given?.inputTokens ?? 0,
-    outputTokens: given?.outputTokens ?? 0,
-    costUsd: given?.costUsd ?? null,
-  });
-  try {
-    const response = v.safeParse(
-      Response,
-      await withDeadline(timeoutMs, signal, (inner) => model.complete(request, { signal: inner })),
-    );
-    if (!response.success) throw new Error(`The adapter's response is unusable. ${describeIssue(response.issues[0])}`);
-    const { text, finish, usage } = response.output;
-    const result =
-      finish === "error" ? errored(text) : readReply(question.type, text.toWellFormed(), finish === "stop", objects);
-    return { result, usage: usageOf(usage) };
-  } catch (error) {
-    return { result: errored(error), usage: usageOf() };
-  }
+async function complete({ adapter, timeoutMs }: Agent, request: ModelRequest, outer: AbortSignal): Promise<Response> {
+  const terms = { timeoutMs, graceMs: adapter.usesCheckout ? WIND_DOWN_MS : 0, outer };
+  const response = v.safeParse(
+    Response,
+    await withDeadline(terms, async (signal) => adapter.complete(request, { signal })),
+  );
+  if (!response.success) throw new Error(`The adapter's response is unusable. ${describeIssue(response.issues[0])}`);
+  return response.output;
 }

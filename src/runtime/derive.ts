@@ -4,13 +4,13 @@ import { readFoldersAbove, writeTree } from "../objects/tree.ts";
 import { compileFence } from "../review/fence.ts";
 import { blobsToInspect, inspectBatch } from "../review/inspect.ts";
 import { describeUnsafeName } from "../review/paths.ts";
-import { CUT_OFF, parseReply, type Reply, type ReplyKind } from "../review/replies.ts";
+import { CUT_OFF, parseAccount, parseReply, type Reply, type ReplyKind } from "../review/replies.ts";
 import { pathsOf } from "../review/resolve.ts";
 import { holdsSecret, SECRET_MASK } from "../review/source/secrets.ts";
 import { quote } from "../review/text.ts";
-import type { FileChange } from "../review/types.ts";
+import type { Change, FileChange } from "../review/types.ts";
 import { byPath } from "../review/whole-change.ts";
-import type { Inspect, Question, Result, ResultOf } from "../stages/types.ts";
+import type { Call, Inspect, Question, Result, ResultOf } from "../stages/types.ts";
 
 // The results that follow from stored objects alone. A live run and a replay work them out with this same code.
 
@@ -23,30 +23,50 @@ export const REPLY_KIND = {
   document: "proposal",
 } as const satisfies Record<Question["type"], ReplyKind>;
 
-export function readReply(type: Question["type"], text: string, finished: boolean, objects: ObjectStore): Result {
-  const reply = objects.putText(text);
+export function readReply(type: Question["type"], text: string, call: Call, objects: ObjectStore): Result {
+  const replied = { reply: objects.putText(text), ...(Object.keys(call).length > 0 && { call }) };
   function parseAs<Kind extends ReplyKind>(kind: Kind, toResult: (value: Reply<Kind>) => Result): Result {
-    const parsed = finished ? parseReply(kind, text) : { error: CUT_OFF };
+    const parsed = call.isCutOff ? { error: CUT_OFF } : parseReply(kind, text);
     if ("value" in parsed) return toResult(parsed.value);
     const excerpt = holdsSecret(text) ? SECRET_MASK : quote(text.trim(), EXCERPT_LENGTH);
-    return { type: "unusable", reply, finished, message: parsed.error, excerpt };
+    return { type: "unusable", ...replied, message: parsed.error, excerpt };
   }
+  // Models often fill in every key, so a request for files counts only where it stands in place of an answer.
+  const wanting = (paths: readonly string[], ...answers: (readonly unknown[])[]): Result | null =>
+    paths.length > 0 && answers.every(({ length }) => length === 0)
+      ? { type: "files-wanted", ...replied, paths }
+      : null;
+
+  if (call.captured !== undefined && !call.isCutOff) return { type: "proposed", ...replied, ...parseAccount(text) };
   return match(REPLY_KIND[type])
-    .with("plan", (kind) => parseAs(kind, (plan) => ({ type: "planned", reply, plan })))
-    .with("proposal", (kind) => parseAs(kind, ({ summary, needs }) => ({ type: "proposed", reply, summary, needs })))
-    .with("review", (kind) => parseAs(kind, (review) => ({ type: "scored", reply, ...review })))
+    .with("plan", (kind) =>
+      parseAs(kind, ({ read, ...plan }) => wanting(read, plan.paths) ?? { type: "planned", ...replied, plan }),
+    )
+    .with("proposal", (kind) =>
+      parseAs(
+        kind,
+        ({ read, changes, ...rest }) => wanting(read, changes, rest.needs) ?? { type: "proposed", ...replied, ...rest },
+      ),
+    )
+    .with("review", (kind) => parseAs(kind, (review) => ({ type: "scored", ...replied, ...review })))
     .exhaustive();
 }
 
 export const readChange = async (objects: ObjectStore, id: string): Promise<FileChange[]> =>
   JSON.parse(await objects.readText(id));
 
-export async function inspect(request: Inspect, objects: ObjectStore): Promise<ResultOf<"inspected">> {
-  const parsed = parseReply("proposal", await objects.readText(request.reply));
+async function proposedChanges({ reply, captured }: Inspect, objects: ObjectStore): Promise<readonly Change[]> {
+  if (captured !== null) return JSON.parse(await objects.readText(captured));
+  const parsed = parseReply("proposal", await objects.readText(reply));
   if ("error" in parsed) throw new Error(parsed.error);
+  return parsed.value.changes;
+}
+
+export async function inspect(request: Inspect, objects: ObjectStore): Promise<ResultOf<"inspected">> {
+  const proposed = await proposedChanges(request, objects);
   // What the lock command made replaces whatever the model wrote there.
   const locked = new Set(request.locked.map(({ path }) => path));
-  const changes = [...parsed.value.changes.filter(({ path }) => !locked.has(path)), ...request.locked].sort(byPath);
+  const changes = [...proposed.filter(({ path }) => !locked.has(path)), ...request.locked].sort(byPath);
   const reachable = changes.flatMap(pathsOf).filter((path) => describeUnsafeName(path) === null);
   const rewrites = new Set<string | undefined>(request.rewrites);
   const describeFenced = compileFence(request.fence);

@@ -1,10 +1,11 @@
 import type { Entry, Journal } from "../journal/types.ts";
-import { initialState, isLive } from "../kernel/step.ts";
+import { initialState, isLive, isOpenKey } from "../kernel/step.ts";
 import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import type { GitObject } from "../objects/store.ts";
 import type { Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
-import { type Host, perform } from "./perform.ts";
+import { perform } from "./perform.ts";
+import type { Host } from "./types.ts";
 
 interface Arrival {
   readonly event: RunEvent<Roles>;
@@ -22,9 +23,24 @@ export interface Driver extends Omit<Host, "signal"> {
   readonly onEntry: (entry: Entry<Roles>) => void;
 }
 
+/** Where a run's entries leave it: its state, and the effects that it asked for and heard nothing of. */
+export function restore(entries: readonly Entry<Roles>[]) {
+  const unanswered = new Map<string, Effect<Roles>>();
+  let state: RunState<Roles> = initialState;
+  for (const { event } of entries) {
+    const transition = step(state, event);
+    state = transition.state;
+    for (const effect of transition.effects) unanswered.set(effect.key, effect);
+  }
+  return { entries, state, unanswered: [...unanswered.values()].filter(({ key }) => isOpenKey(state, key)) };
+}
+
+export type History = ReturnType<typeof restore>;
+
 /** The one loop: takes an event, decides, journals, and starts the effects whose results are the next events. */
-export async function drive(start: RunEvent<Roles>, { journal, signal, onEntry, ...host }: Driver): Promise<void> {
-  const inbox: Arrival[] = [{ event: start }];
+export async function drive(history: History, first: RunEvent<Roles>, driver: Driver): Promise<void> {
+  const { journal, signal, onEntry, ...host } = driver;
+  const inbox: Arrival[] = [{ event: first }];
   let wake = () => {};
   const post = (arrival: Arrival) => {
     inbox.push(arrival);
@@ -47,8 +63,8 @@ export async function drive(start: RunEvent<Roles>, { journal, signal, onEntry, 
     );
   }
 
-  const scribe = createScribe(journal, host.run, onEntry);
-  let state: RunState<Roles> = initialState;
+  const scribe = createScribe(journal, host.run, history.entries, onEntry);
+  let { state, unanswered } = history;
   try {
     do {
       while (inbox.length === 0) await new Promise<void>((resolve) => (wake = resolve));
@@ -63,7 +79,8 @@ export async function drive(start: RunEvent<Roles>, { journal, signal, onEntry, 
         underWay.delete(decision.step);
       }
       if (effects.length === 0 || !effects.every(isFree)) await scribe.flush();
-      effects.forEach(launch);
+      [...unanswered, ...effects].forEach(launch);
+      unanswered = [];
     } while (isLive(state.status));
   } finally {
     signal?.removeEventListener("abort", cancel);
@@ -72,9 +89,9 @@ export async function drive(start: RunEvent<Roles>, { journal, signal, onEntry, 
 }
 
 /** Gathers a run's entries, with each object that they need once, and stores them together. */
-function createScribe(journal: Journal, run: string, onEntry: Driver["onEntry"]) {
-  const journaled = new Set<string>();
-  let position = 0;
+function createScribe(journal: Journal, run: string, earlier: readonly Entry[], onEntry: Driver["onEntry"]) {
+  const journaled = new Set(earlier.flatMap((entry) => entry.objects));
+  let position = earlier.length;
   let entries: Entry<Roles>[] = [];
   let objects = new Map<string, GitObject>();
   return {

@@ -1,7 +1,7 @@
 import { match, P } from "ts-pattern";
 import { entriesOf } from "../review/plan.ts";
 import type { Outputs } from "../stages/types.ts";
-import { counted } from "./display.ts";
+import { counted, formatCost, formatDuration } from "./display.ts";
 import type { RunResult, StepRecord } from "./summary.ts";
 
 type Attempt = { [Stage in keyof Outputs]: { stage: Stage; output: Outputs[Stage] | null } }[keyof Outputs];
@@ -36,3 +36,16 @@ export function describeTests({ tests, testCommand }: Pick<RunResult, "tests" | 
   if (tests !== "none") return tests;
   return testCommand === null ? "nothing was tested, since there is no test command" : "no change was tested";
 }
+
+export const describeTokens = ({ tokens, cachedTokens }: Readonly<StepRecord>) =>
+  `${tokens}${cachedTokens > 0 ? ` (${cachedTokens} cached)` : ""}`;
+
+export const describeUsage = (step: Readonly<StepRecord>): string =>
+  [
+    step.agent,
+    step.tokens > 0 && `tokens ${describeTokens(step)}`,
+    `cost ${formatCost(step.costUsd)}`,
+    formatDuration(step.durationMs),
+  ]
+    .filter(Boolean)
+    .join(", ");

@@ -1,45 +1,33 @@
 import { match, P } from "ts-pattern";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect } from "../kernel/types.ts";
-import type { ModelAdapter } from "../models/types.ts";
-import type { ObjectStore } from "../objects/store.ts";
 import { writeTree } from "../objects/tree.ts";
+import { maskSecrets } from "../review/source/secrets.ts";
 import type { Lock, Result, Roles, Test, Write } from "../stages/types.ts";
-import type { Session } from "../workspace/types.ts";
 import { consult, errored } from "./consult.ts";
 import { inspect, readChange } from "./derive.ts";
-
-/** All of the outside world that an effect can reach. */
-export interface Host {
-  readonly run: string;
-  readonly model: ModelAdapter;
-  readonly modelTimeoutMs: number;
-  readonly session: Session;
-  /** What an effect touches through this store is journaled with its result. */
-  readonly objects: ObjectStore;
-  readonly signal: AbortSignal;
-}
+import type { Host } from "./types.ts";
 
 /** Carries out one effect. It never rejects: a failure is a result like any other, for the stage to judge. */
 export async function perform(
   { step, request }: Effect<Roles>,
   host: Host,
 ): Promise<{ result: Result; usage?: Usage }> {
-  const { model, modelTimeoutMs: timeoutMs, objects, signal } = host;
+  const { objects } = host;
   try {
     return await match(request)
-      .with({ type: P.union("plan", "code", "score", "document") }, (question) =>
-        consult({ model, step, question, timeoutMs }, objects, signal),
-      )
+      .with({ type: P.union("plan", "code", "score", "document") }, (question) => consult(step, question, host))
       .with({ type: "inspect" }, async (asked) => ({ result: await inspect(asked, objects) }))
       .with({ type: "write" }, async (asked) => ({ result: await write(asked, host) }))
       .with({ type: "test" }, async (asked) => ({ result: await test(asked, host) }))
       .with({ type: "lock" }, async (asked) => ({ result: await lock(asked, host) }))
       .exhaustive();
   } catch (error) {
-    return { result: errored(error) };
+    return { result: errored(error, host) };
   }
 }
+
+const putLog = (output: string, { objects, conceal }: Host) => objects.putText(maskSecrets(conceal(output)));
 
 async function storeTree({ run, session, objects }: Host, base: string, changes: Parameters<typeof writeTree>[2]) {
   const tree = await writeTree(objects, base, changes);
@@ -56,7 +44,7 @@ async function write({ base, change }: Write, host: Host): Promise<Result> {
 async function test({ tree, revert, command, setup, timeoutMs }: Test, host: Host): Promise<Result> {
   const job = { tree: revert ? await revertedTree(host, tree, revert) : tree, command, setup, timeoutMs, collect: [] };
   const { exitCode, output } = await host.session.run(job, host.signal);
-  return { type: "tested", exitCode, log: host.objects.putText(output) };
+  return { type: "tested", exitCode, log: putLog(output, host) };
 }
 
 async function revertedTree(host: Host, tree: string, { change, paths }: NonNullable<Test["revert"]>): Promise<string> {
@@ -74,5 +62,5 @@ async function lock({ base, change, command, lockfiles, timeoutMs }: Lock, host:
     signal,
   );
   const stored = Array.from(files, ([path, bytes]) => ({ path, blob: objects.put(bytes) }));
-  return { type: "locked", exitCode, log: objects.putText(output), files: stored };
+  return { type: "locked", exitCode, log: putLog(output, host), files: stored };
 }

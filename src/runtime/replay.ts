@@ -77,8 +77,7 @@ async function workOutAgain(request: Request, recorded: Result, objects: ObjectS
     return await match(request)
       .with({ type: P.union("plan", "code", "score", "document") }, async ({ type }) => {
         if (!("reply" in recorded)) return recorded;
-        const finished = recorded.type !== "unusable" || recorded.finished;
-        return readReply(type, await objects.readText(recorded.reply), finished, objects);
+        return readReply(type, await objects.readText(recorded.reply), recorded.call ?? {}, objects);
       })
       .with({ type: "inspect" }, (asked) => inspect(asked, objects))
       .with({ type: "write" }, async ({ base, change }) => ({

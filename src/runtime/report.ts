@@ -4,7 +4,7 @@ import { CRITERIA } from "../review/rubric.ts";
 import { holdsSecret, maskSecrets, SECRET_MASK } from "../review/source/secrets.ts";
 import { markdownCode as code, formatCost, formatDuration, plain, markdownText as text } from "./display.ts";
 import { abridge, codeBlock, paragraphs, section } from "./markdown.ts";
-import { describeAttempt, describeTests } from "./outcomes.ts";
+import { describeAttempt, describeTests, describeTokens } from "./outcomes.ts";
 import { outputsOf, type RunResult } from "./summary.ts";
 
 const EVIDENCE_LENGTH = 3000;
@@ -27,7 +27,7 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
       `Cost: ${formatCost(run.costUsd)}`,
     ]),
     planSection(run),
-    section("Delivered", list(run.changed.map(code)), describeUntouched(run)),
+    section("Delivered", list(run.changed.map(code)), describeUntouched(run), describeIgnored(run)),
     reviewSection(run),
     section("Findings", ...(await describeFindings(journal, run))),
     section(
@@ -37,7 +37,7 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
         run.steps.map((step) => [
           text(step.id),
           text(describeAttempt(step)),
-          ...(step.agent === null ? ["", "", ""] : [text(step.agent), step.tokens, formatCost(step.costUsd)]),
+          ...(step.agent === null ? ["", "", ""] : [text(step.agent), describeTokens(step), formatCost(step.costUsd)]),
           formatDuration(step.durationMs),
         ]),
       ),
@@ -75,6 +75,13 @@ function describeAmendment(number: number, before: Plan, after: Plan): string {
 function describeUntouched({ steps }: RunResult) {
   const untouched = outputsOf(steps, "reporter").at(-1)?.untouched ?? [];
   return untouched.length > 0 && `Planned but left untouched: ${untouched.map(code).join(", ")}`;
+}
+
+function describeIgnored({ steps }: RunResult) {
+  const ignored = new Set(outputsOf(steps, "coder").flatMap((output) => output.ignored ?? []));
+  return (
+    ignored.size > 0 && `Made by the agent but ignored by git, so not delivered: ${[...ignored].map(code).join(", ")}`
+  );
 }
 
 function reviewSection({ steps }: RunResult) {

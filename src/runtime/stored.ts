@@ -15,4 +15,4 @@ export async function findRun(journal: Journal, reference: string): Promise<stri
 
 /** A stored run, as `runWorkflow` returned it. */
 export const readRun = async (journal: Journal, reference: string): Promise<RunResult> =>
-  Summary.of(await journal.read(await findRun(journal, reference)));
+  new Summary(await journal.read(await findRun(journal, reference))).result();

@@ -11,7 +11,11 @@ export interface StepRecord {
   agent: string | null;
   /** Null when a price is unknown. */
   costUsd: number | null;
+  /** Input and output together. Cached tokens are part of the input, and so are counted once. */
   tokens: number;
+  inputTokens: number;
+  cachedTokens: number;
+  outputTokens: number;
   durationMs: number;
   outcome: "running" | "waiting" | "done" | "back" | "failed" | "abandoned";
   output: unknown;
@@ -24,6 +28,8 @@ export interface RunResult {
   readonly status: Status;
   /** Why it did not succeed. */
   readonly reason: string | null;
+  /** Whether `resume` can continue it from the way that it ended. */
+  readonly resumable: boolean;
   /** Every attempt in start order, without the baseline. */
   readonly steps: readonly Readonly<StepRecord>[];
   readonly output: string | null;
@@ -48,8 +54,6 @@ export const outputsOf = <Stage extends keyof Outputs>(steps: RunResult["steps"]
 
 const addCost = (a: number | null, b: number | null) => (a === null || b === null ? null : a + b);
 
-const MODEL_EFFECTS = new Set(["plan", "code", "score", "document"]);
-
 /** Builds a run's result from what was recorded. It decides nothing, so a stored run always reads the same. */
 export class Summary {
   readonly #steps: StepRecord[] = [];
@@ -57,17 +61,17 @@ export class Summary {
   /** The attempts that have a model call out, by the call's key. */
   readonly #calls = new Map<string, StepRecord>();
   #start: Extract<RunEvent<Roles>, { type: "run-started" }> | undefined;
-  #status: { readonly status: Status; readonly reason: string | null } = { status: "running", reason: null };
+  #status: Pick<RunResult, "status" | "reason" | "resumable"> = { status: "running", reason: null, resumable: false };
 
-  static of(entries: readonly Entry[]): RunResult {
-    const summary = new Summary();
-    for (const entry of entries) summary.add(entry as Entry<Roles>);
-    return summary.result();
+  constructor(entries: readonly Entry[] = []) {
+    for (const entry of entries) this.add(entry as Entry<Roles>);
   }
 
   /** Returns the attempts that ended with this entry. */
   add({ event, decisions }: Entry<Roles>): StepRecord[] {
     if (event.type === "run-started") this.#start = event;
+    // A call that was out when its host died is made again, and the first one's cost is lost.
+    if (event.type === "run-resumed") for (const record of this.#calls.values()) record.costUsd = null;
     if (event.type === "result-arrived") this.#charge(event.key, event.usage);
     return decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []);
   }
@@ -78,12 +82,15 @@ export class Summary {
     if (!record || !usage) return;
     record.agent = usage.agent;
     record.tokens += usage.inputTokens + usage.outputTokens;
+    record.inputTokens += usage.inputTokens;
+    record.cachedTokens += usage.cachedTokens;
+    record.outputTokens += usage.outputTokens;
     record.costUsd = addCost(record.costUsd, usage.costUsd);
   }
 
   #record(decision: Decision, atMs: number): StepRecord | undefined {
     if (decision.type === "status-changed") {
-      this.#status = { status: decision.status, reason: decision.reason };
+      this.#status = { status: decision.status, reason: decision.reason, resumable: decision.resumable ?? false };
       return;
     }
     if (decision.type === "step-started") {
@@ -94,6 +101,9 @@ export class Summary {
         agent: null,
         costUsd: 0,
         tokens: 0,
+        inputTokens: 0,
+        cachedTokens: 0,
+        outputTokens: 0,
         durationMs: 0,
         outcome: "running",
         output: null,
@@ -107,8 +117,7 @@ export class Summary {
     if (!attempt) return;
     const { record, startedMs } = attempt;
     record.durationMs = atMs - startedMs;
-    if (decision.type === "effect-requested" && MODEL_EFFECTS.has(decision.effect))
-      this.#calls.set(decision.key, record);
+    if (decision.type === "effect-requested" && decision.paid) this.#calls.set(decision.key, record);
     if (decision.type === "step-waiting") Object.assign(record, { outcome: "waiting", output: decision.output });
     if (decision.type !== "step-ended") return;
     return Object.assign(record, { outcome: decision.outcome, output: decision.output, findings: decision.findings });
@@ -122,7 +131,7 @@ export class Summary {
     const steps = this.#steps
       .filter(({ stage }) => stage !== "baseline")
       .map((record) => ({ ...record, costUsd: unanswered.has(record) ? null : record.costUsd }));
-    const report = outputsOf(steps, "reporter").at(-1);
+    const report = steps.at(-1)?.stage === "reporter" ? outputsOf(steps, "reporter").at(-1) : undefined;
     return {
       id,
       task: work.task,

@@ -1,5 +1,6 @@
 import { match } from "ts-pattern";
-import { defineRole, done } from "./role.ts";
+import { done } from "./outcomes.ts";
+import { defineRole } from "./role.ts";
 import { testOf } from "./verification.ts";
 
 /** Tests the untouched tree before any model is called. A failure stops nothing, since mending it may be the task. */

@@ -3,25 +3,27 @@ import { entriesOf, permissionsOf } from "../review/plan.ts";
 import { type BatchUnderReview, isChanged, mayLoseTests, reviewBatch } from "../review/rules.ts";
 import { isTestFile } from "../review/source/test-files.ts";
 import type { PathFacts } from "../review/types.ts";
-import { treeOf } from "./role.ts";
+import { treeOf } from "./questions.ts";
 import type { Batch, Candidate, Inspect, ResultOf, Work, Write } from "./types.ts";
 
 // The way from a reply to a tree, which every batch takes whoever wrote it.
 
-export const batchFrom = (author: string, { reply, summary }: ResultOf<"proposed">): Batch => ({
+export const batchFrom = (author: string, { reply, summary, call }: ResultOf<"proposed">): Batch => ({
   author,
   summary,
   reply,
+  captured: call?.captured ?? null,
   locked: null,
   candidate: null,
   approved: false,
 });
 
-export const inspect = (work: Work, { reply, locked }: Batch): Inspect => ({
+export const inspect = (work: Work, { reply, captured, locked }: Batch): Inspect => ({
   type: "inspect",
   tree: treeOf(work),
   written: work.written?.change ?? null,
   reply,
+  captured,
   locked: locked ?? [],
   rewrites: entriesOf(work.plan).flatMap(({ path, action }) => (action === "rewrite" ? path : [])),
   fence: work.fence,

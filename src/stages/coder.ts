@@ -1,8 +1,10 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import { batchFrom } from "./batch.ts";
-import { ask, back, type Desk, defineRole, done } from "./role.ts";
-import type { Outputs, ResultOf } from "./types.ts";
+import { back, done } from "./outcomes.ts";
+import { ask } from "./questions.ts";
+import { defineRole } from "./role.ts";
+import type { Desk, Outputs, ResultOf } from "./types.ts";
 
 /** Proposes one batch, or asks the Planner for what the plan lacks. */
 export const coder = defineRole<"code">((event, desk) =>
@@ -11,7 +13,12 @@ export const coder = defineRole<"code">((event, desk) =>
       ask("code", desk, { findings, rejected: desk.work.batch?.reply ?? null }),
     )
     .with({ type: "proposed" }, (proposed) => {
-      const output: Outputs["coder"] = { summary: proposed.summary, needs: proposed.needs };
+      const ignored = proposed.call?.ignored;
+      const output: Outputs["coder"] = {
+        summary: proposed.summary,
+        needs: proposed.needs,
+        ...(ignored && { ignored }),
+      };
       if (proposed.needs.length > 0) return askForAmendment(desk, proposed, output);
       desk.next.batch = castDraft(batchFrom(desk.id, proposed));
       return done(output);

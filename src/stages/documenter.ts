@@ -2,8 +2,10 @@ import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import type { Finding, Outcome } from "../kernel/types.ts";
 import { applyRules, batchFrom, inspect, write } from "./batch.ts";
-import { ask, type Desk, defineRole, done, type Move } from "./role.ts";
-import type { Batch, Candidate, Outputs, ResultOf, Test } from "./types.ts";
+import { done } from "./outcomes.ts";
+import { ask } from "./questions.ts";
+import { defineRole, type Move } from "./role.ts";
+import type { Batch, Candidate, Desk, Outputs, ResultOf, Test } from "./types.ts";
 import { afterTest, testOf, untested, type Verdict } from "./verification.ts";
 
 type Asks = "document" | "inspect" | "write" | "test";

@@ -2,7 +2,9 @@ import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import { lockfileEntries } from "../review/lockfiles.ts";
 import { entriesOf, type Plan, type PlanEntry, untouchedEntries } from "../review/plan.ts";
-import { ask, defineRole, done } from "./role.ts";
+import { done } from "./outcomes.ts";
+import { ask } from "./questions.ts";
+import { defineRole } from "./role.ts";
 import type { Work } from "./types.ts";
 
 /** Turns the task into a plan, and answers each request for more with a whole new one. It never sees a proposal. */

@@ -1,6 +1,7 @@
 import { match, P } from "ts-pattern";
 import { entriesOf, untouchedEntries } from "../review/plan.ts";
-import { defineRole, done, ended } from "./role.ts";
+import { done, ended } from "./outcomes.ts";
+import { defineRole } from "./role.ts";
 import type { Outputs, Work, Written } from "./types.ts";
 
 /** Runs last, whatever happened, and says what is delivered: a tree whose own tests did not fail, or nothing. */

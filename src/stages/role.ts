@@ -1,9 +1,8 @@
-import { castDraft, type Draft, produce } from "immer";
-import type { Ending, Finding, Outcome, Reducer, Stage, StageStarted } from "../kernel/types.ts";
-import type { Brief, Memory, Question, Request, Result, ResultOf, Roles, Work } from "./types.ts";
-
-/** How often a question is put again after an unusable reply. */
-export const MAX_CORRECTIONS = 2;
+import { castDraft, produce } from "immer";
+import type { Finding, Outcome, Reducer, Stage, StageStarted } from "../kernel/types.ts";
+import { failed } from "./outcomes.ts";
+import { followUp, isQuestion, retry } from "./questions.ts";
+import type { Desk, Memory, Question, Request, Result, ResultOf, Roles } from "./types.ts";
 
 export const ANSWER_TO = {
   plan: "planned",
@@ -16,61 +15,58 @@ export const ANSWER_TO = {
   test: "tested",
 } as const satisfies Record<Request["type"], Result["type"]>;
 
-/** What a role sees when it decides. It reads `work`, and records what it learns on the draft `next`. */
-export interface Desk {
-  readonly id: string;
-  readonly work: Work;
-  readonly memory: Memory;
-  readonly next: Draft<Work>;
-}
-
 /** A role's next move: one request of a type that it declares, or the end of its attempt. */
 export type Move<Asks extends Request["type"]> = (Request & { readonly type: Asks }) | Outcome;
 
 /** A role hears only the answers to the requests that it declares, so its match is checked against exactly those. */
 type Heard<Asks extends Request["type"]> = StageStarted | ResultOf<(typeof ANSWER_TO)[Asks]>;
 
-const FRESH: Memory = { awaiting: null, calls: 0 };
+const FRESH: Memory = { awaiting: null, calls: 0, conversation: null };
 
-export const isQuestion = (request: Request): request is Question => "brief" in request;
+const ADVICE = {
+  "rate-limit": " The provider is limiting requests.",
+  quota: " The agent's quota is spent.",
+  login: " The agent is not logged in, or its key was refused.",
+  transient: "",
+  other: "",
+};
 
 /**
  * Makes a pure reducer from a role's decisions. It supplies what all roles have in common: an event that the role is
- * not waiting for changes nothing, an unusable reply is asked for again, and an error fails the step.
+ * not waiting for changes nothing, a question is pursued until it has a usable answer, and an error fails the step.
  */
 export function defineRole<Asks extends Request["type"]>(
   decide: (event: Heard<Asks>, desk: Desk) => Move<Asks>,
   giveUp: (finding: Finding, desk: Desk) => Outcome = (finding) => failed(finding.message, [finding]),
 ): Reducer<Roles> {
   function moveAfter(event: StageStarted | Result, desk: Desk): Move<Request["type"]> {
-    if (event.type === "errored") return failed(`Step ${desk.id} failed: ${event.message}`);
-    if (event.type !== "unusable") return decide(event as Heard<Asks>, desk);
     const question = desk.memory.awaiting as Question;
-    const { reply, message, excerpt } = event;
-    const count = (question.correction?.count ?? 0) + 1;
-    if (count <= MAX_CORRECTIONS)
-      return { ...question, call: question.call + 1, correction: { reply, message, count } };
-    const why = `Step ${desk.id} got no usable reply in ${count} calls. ${message} The last one began: ${excerpt}`;
-    return giveUp({ rule: "unusable-reply", path: null, message: why, evidence: reply }, desk);
+    if (event.type === "errored") {
+      const reason = `Step ${desk.id} failed:${ADVICE[event.failure?.kind ?? "other"]} ${event.message}`;
+      return (isQuestion(question) && retry(question, event)) || failed(reason);
+    }
+    if (event.type !== "unusable" && event.type !== "files-wanted") return decide(event as Heard<Asks>, desk);
+    const next = followUp(question, event, desk);
+    return "rule" in next ? giveUp(next, desk) : next;
   }
 
   return (stage, event) => {
     if (!isAwaited(stage, event)) return { state: stage, effects: [] };
-    const memory = stage.memory ?? FRESH;
+    const memory = remember(stage.memory ?? FRESH, event);
     const effects: Request[] = [];
     const state = produce(stage, (draft) => {
       const move = moveAfter(event, { id: stage.step.id, work: stage.work, memory, next: draft.work });
-      if ("output" in move) {
-        draft.outcome = castDraft(move);
-        draft.memory = { awaiting: null, calls: memory.calls };
-      } else {
-        effects.push(move);
-        draft.memory = castDraft({ awaiting: move, calls: isQuestion(move) ? move.call : memory.calls });
-      }
+      if ("output" in move) draft.outcome = castDraft(move);
+      else effects.push(move);
+      draft.memory = castDraft({ ...memory, awaiting: effects[0] ?? null });
     });
     return { state, effects };
   };
 }
+
+/** Only a call that brought a reply is counted, so one that is made again keeps its number. */
+const remember = (memory: Memory, event: StageStarted | Result): Memory =>
+  "reply" in event ? { ...memory, calls: memory.calls + 1, conversation: event.call?.conversation ?? null } : memory;
 
 function isAwaited({ memory, outcome }: Stage<Roles>, event: StageStarted | Result): boolean {
   const awaiting = memory?.awaiting;
@@ -78,47 +74,6 @@ function isAwaited({ memory, outcome }: Stage<Roles>, event: StageStarted | Resu
   // A fresh start always counts, since the kernel may have abandoned the attempt before it.
   if (event.type === "started") return true;
   if (!awaiting) return false;
-  return event.type === "unusable" ? isQuestion(awaiting) : [ANSWER_TO[awaiting.type], "errored"].includes(event.type);
+  if (event.type === "unusable" || event.type === "files-wanted") return isQuestion(awaiting);
+  return event.type === "errored" || event.type === ANSWER_TO[awaiting.type];
 }
-
-/** The latest tree: where edits are located, and what a model is shown. */
-export const treeOf = (work: Work) => work.written?.tree ?? work.base;
-
-export function ask<Type extends Question["type"]>(
-  type: Type,
-  { work, memory }: Desk,
-  particulars: Partial<Brief> = {},
-): Question<Type> {
-  const { task, fence, baseline, plan, commands, written } = work;
-  const brief = { task, fence, baseline, plan, tree: treeOf(work), testCommand: commands.test };
-  return {
-    type,
-    call: memory.calls + 1,
-    brief: { ...brief, change: written?.change ?? null, rejected: null, findings: [], ...particulars },
-    correction: null,
-  };
-}
-
-export const done = (output: unknown, findings: readonly Finding[] = []): Outcome => ({
-  type: "done",
-  output,
-  findings,
-});
-
-export const ended = (ending: Ending, findings: readonly Finding[], output: unknown): Outcome => ({
-  type: "failed",
-  ending,
-  findings,
-  output,
-});
-
-export const failed = (reason: string, findings: readonly Finding[] = []) =>
-  ended({ status: "failed", reason }, findings, null);
-
-export const back = (to: string, ending: Ending, findings: readonly Finding[], output: unknown): Outcome => ({
-  type: "back",
-  to,
-  ending,
-  findings,
-  output,
-});

@@ -4,8 +4,10 @@ import type { Ending, Finding, Outcome } from "../kernel/types.ts";
 import { gapsIn, SOLID, verdictOf } from "../review/rubric.ts";
 import { EMPTY_PROPOSAL } from "../review/rules.ts";
 import { applyRules, inspect } from "./batch.ts";
-import { ask, back, type Desk, defineRole, done, ended, failed, type Move } from "./role.ts";
-import type { Batch, Candidate, Lock, Outputs, ResultOf, Work } from "./types.ts";
+import { back, done, ended, failed } from "./outcomes.ts";
+import { ask } from "./questions.ts";
+import { defineRole, type Move } from "./role.ts";
+import type { Batch, Candidate, Desk, Lock, Outputs, ResultOf, Work } from "./types.ts";
 import { describeExit } from "./verification.ts";
 
 type Asks = "inspect" | "lock" | "score";

@@ -1,8 +1,9 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import type { Ending, Outcome } from "../kernel/types.ts";
-import { back, type Desk, defineRole, done, failed } from "./role.ts";
-import type { Test, Written } from "./types.ts";
+import { back, done, failed } from "./outcomes.ts";
+import { defineRole } from "./role.ts";
+import type { Desk, Test, Written } from "./types.ts";
 import { afterTest, testOf, untested, type Verdict } from "./verification.ts";
 
 /** Runs the test command on the written tree. A failure goes back to the batch's author, and the tree stays. */

@@ -1,3 +1,4 @@
+import type { Draft } from "immer";
 import type { Ending, Finding } from "../kernel/types.ts";
 import type { Fence } from "../review/fence.ts";
 import type { Plan } from "../review/plan.ts";
@@ -37,6 +38,7 @@ export interface Batch {
   readonly author: string;
   readonly summary: string;
   readonly reply: string;
+  readonly captured: string | null;
   /** Lockfiles that the lock command regenerated. Null until it has run. */
   readonly locked: readonly { readonly path: string; readonly blob: string }[] | null;
   /** Set once the rules pass. */
@@ -74,8 +76,9 @@ export interface Work {
 export interface Brief {
   readonly task: string;
   readonly fence: Fence;
+  readonly base: string;
   readonly tree: string;
-  readonly testCommand: string | null;
+  readonly commands: Commands;
   readonly baseline: TestRun | null;
   readonly plan: Plan;
   /** The whole change to show as a diff. */
@@ -85,20 +88,49 @@ export interface Brief {
   readonly findings: readonly Finding[];
 }
 
+/** A reply that was not yet the answer, with the files that it asked for or what was wrong with it. */
+export type FollowUp = { readonly reply: string } & (
+  | { readonly paths: readonly string[] }
+  | { readonly message: string }
+);
+
+/** What an agent needs to pick up where it left off. No other agent can use it. */
+export interface Conversation {
+  readonly agent: string;
+  readonly state: unknown;
+}
+
 export interface Question<Type = "plan" | "code" | "score" | "document"> {
   readonly type: Type;
-  /** Counts a step's model calls from 1, across its attempts. */
+  readonly paid: true;
+  /** Counts a step's replies from 1, across its attempts. */
   readonly call: number;
+  readonly conversation: Conversation | null;
   readonly brief: Brief;
-  /** Set when the question is put again, after a reply that could not be used. */
-  readonly correction: { readonly reply: string; readonly message: string; readonly count: number } | null;
+  readonly followUps: readonly FollowUp[];
+  /** Set when the same call has just failed. */
+  readonly retry: { readonly count: number; readonly delayMs: number } | null;
 }
+
+/** What is known about a reply besides its text. */
+export interface Call {
+  /** The model did not finish the reply, however whole its text may look. */
+  readonly isCutOff?: boolean;
+  readonly conversation?: Conversation;
+  /** The changes found in an agent's checkout. They are its batch, whatever its reply says. */
+  readonly captured?: string;
+  /** What it left there that git ignores, and so cannot deliver. */
+  readonly ignored?: readonly string[];
+}
+
+type Replied<Type, Content> = { readonly type: Type; readonly reply: string; readonly call?: Call } & Readonly<Content>;
 
 export interface Inspect {
   readonly type: "inspect";
   readonly tree: string;
   readonly written: string | null;
   readonly reply: string;
+  readonly captured: string | null;
   readonly locked: NonNullable<Batch["locked"]>;
   readonly rewrites: readonly string[];
   readonly fence: Fence;
@@ -133,17 +165,11 @@ export interface Test {
 export type Request = Question | Inspect | Lock | Write | Test;
 
 export type Result =
-  | { readonly type: "planned"; readonly reply: string; readonly plan: Plan }
-  | ({ readonly type: "proposed"; readonly reply: string } & Readonly<Omit<Reply<"proposal">, "changes">>)
-  | ({ readonly type: "scored"; readonly reply: string } & Readonly<Reply<"review">>)
-  | {
-      readonly type: "unusable";
-      readonly reply: string;
-      /** False when the model did not finish the reply, however whole its text may look. */
-      readonly finished: boolean;
-      readonly message: string;
-      readonly excerpt: string;
-    }
+  | Replied<"planned", { plan: Plan }>
+  | Replied<"proposed", Pick<Reply<"proposal">, "summary" | "needs">>
+  | Replied<"scored", Reply<"review">>
+  | Replied<"files-wanted", { paths: readonly string[] }>
+  | Replied<"unusable", { message: string; excerpt: string }>
   /** `batch` identifies the proposal as written against its tree, and `change` what it all comes to. */
   | {
       readonly type: "inspected";
@@ -159,7 +185,14 @@ export type Result =
     }
   | { readonly type: "written"; readonly tree: string }
   | { readonly type: "tested"; readonly exitCode: number | null; readonly log: string }
-  | { readonly type: "errored"; readonly message: string };
+  | {
+      readonly type: "errored";
+      readonly message: string;
+      readonly failure?: {
+        readonly kind: "rate-limit" | "transient" | "quota" | "login" | "other";
+        readonly retryAfterMs?: number | undefined;
+      };
+    };
 
 export type ResultOf<Type extends Result["type"]> = Extract<Result, { readonly type: Type }>;
 
@@ -167,6 +200,15 @@ export interface Memory {
   /** The one request that the step has out. */
   readonly awaiting: Request | null;
   readonly calls: number;
+  readonly conversation: Conversation | null;
+}
+
+/** What a role sees when it decides. It reads `work`, and records what it learns on the draft `next`. */
+export interface Desk {
+  readonly id: string;
+  readonly work: Work;
+  readonly memory: Memory;
+  readonly next: Draft<Work>;
 }
 
 export interface Roles {
@@ -188,7 +230,11 @@ export interface TestOutput {
 export interface Outputs {
   readonly baseline: TestRun | null;
   readonly planner: Plan;
-  readonly coder: { readonly summary: string; readonly needs: Reply<"proposal">["needs"] };
+  readonly coder: {
+    readonly summary: string;
+    readonly needs: Reply<"proposal">["needs"];
+    readonly ignored?: readonly string[] | undefined;
+  };
   /** Without scores, the rules rejected the batch before any model saw it. */
   readonly "senior-reviewer": {
     readonly verdict: Verdict | "rejected";

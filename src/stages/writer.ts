@@ -1,7 +1,8 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import { write } from "./batch.ts";
-import { defineRole, done, failed } from "./role.ts";
+import { done, failed } from "./outcomes.ts";
+import { defineRole } from "./role.ts";
 import type { Outputs } from "./types.ts";
 
 /** Writes exactly the approved batch as a new tree. A tree exists whole or not at all. */

@@ -19,7 +19,10 @@ const entries = (...paths: string[]) => paths.map(toPlanEntry);
 const choices = fc.record({
   kind: fc.oneof(
     { arbitrary: fc.constant("answer" as const), weight: 40 },
-    { arbitrary: fc.constantFrom("repeat" as const, "stale" as const, "unusable" as const), weight: 12 },
+    {
+      arbitrary: fc.constantFrom("repeat" as const, "stale" as const, "unusable" as const, "files-wanted" as const),
+      weight: 12,
+    },
     fc.constantFrom("errored" as const, "mismatch" as const, "cancel" as const),
   ),
   pick: fc.nat(),
@@ -54,8 +57,13 @@ const resultOf = (type: Result["type"], { id, docs, needs, facts, scores, exitCo
     .with("locked", (type) => ({ type, exitCode, log: id, files: [] }))
     .with("written", (type) => ({ type, tree: `tree ${id}` }))
     .with("tested", (type) => ({ type, exitCode, log: id }))
-    .with("unusable", (type) => ({ type, reply: id, finished: true, message: "Not JSON.", excerpt: "Hello" }))
-    .with("errored", (type) => ({ type, message: "It broke." }))
+    .with("unusable", (type) => ({ type, reply: id, message: "Not JSON.", excerpt: "Hello" }))
+    .with("files-wanted", (type) => ({ type, reply: id, paths: ["a.js"] }))
+    .with("errored", (type) => ({
+      type,
+      message: "It broke.",
+      failure: { kind: exitCode === 0 ? "transient" : "login" },
+    }))
     .exhaustive();
 
 const among = <T>(items: readonly T[], pick: number) => items[pick % items.length] as T;
@@ -81,7 +89,7 @@ function eventOf(
     .with("answer", () => answer(latest))
     .with("stale", () => answer(among(effects, choice.pick)))
     .with("repeat", () => among(events, choice.pick))
-    .with("unusable", (type) => answer(latest, "brief" in latest.request ? type : undefined))
+    .with("unusable", "files-wanted", (type) => answer(latest, "brief" in latest.request ? type : undefined))
     .with("errored", (type) => answer(latest, type))
     .with("mismatch", () => answer(latest, among(Object.values(ANSWER_TO), choice.pick)))
     .with("cancel", () => ({ type: "run-canceled", atMs, reason: "Canceled." }))

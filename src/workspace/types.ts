@@ -19,6 +19,8 @@ export interface Job {
 
 /** One run's use of a workspace. Nothing in it changes the user's files. */
 export interface Session {
+  /** Where the user's own files are, from which the paths in their configuration lead. */
+  readonly root: string;
   /** The tree of the user's files as they are now, uncommitted work included. */
   readonly base: string;
   readonly lockfiles: readonly string[];

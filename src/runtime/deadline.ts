@@ -1,0 +1,29 @@
+/**
+ * Runs `work` with a signal that aborts at the deadline, or with `outer`. From then on it rejects with that cause:
+ * as soon as the work has wound down, and after `graceMs` even if the work ignores its signal.
+ */
+export async function withDeadline<T>(
+  { timeoutMs, graceMs, outer }: { readonly timeoutMs: number; readonly graceMs: number; readonly outer: AbortSignal },
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  outer.throwIfAborted();
+  const controller = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  let cancel = () => {};
+  const abandoned = new Promise<never>((_, reject) => {
+    const stop = (reason: unknown) => {
+      clearTimeout(timer);
+      timer = setTimeout(reject, graceMs);
+      controller.abort(reason);
+    };
+    cancel = () => stop(outer.reason);
+    timer = setTimeout(() => stop(new Error(`The model did not answer within ${timeoutMs / 1000} s.`)), timeoutMs);
+  });
+  outer.addEventListener("abort", cancel);
+  try {
+    return await Promise.race([work(controller.signal), abandoned]).finally(() => controller.signal.throwIfAborted());
+  } finally {
+    clearTimeout(timer);
+    outer.removeEventListener("abort", cancel);
+  }
+}

@@ -1,0 +1,29 @@
+import { readFileSync } from "node:fs";
+import type { Question } from "../../stages/types.ts";
+
+const PAGE = { plan: "planner", code: "coder", score: "senior-reviewer", document: "documenter" } as const;
+
+/** How an agent gets at the files. */
+export interface Access {
+  readonly hasCheckout: boolean;
+  readonly mayEdit: boolean;
+}
+
+/** The subheadings of a prompt, each with the agents that are sent what stands under it. */
+const AUDIENCES: Readonly<Record<string, (access: Access) => boolean>> = {
+  "For an agent that replies with its changes": ({ mayEdit }) => !mayEdit,
+  "For an agent that edits files": ({ mayEdit }) => mayEdit,
+  "For an agent without a checkout": ({ hasCheckout }) => !hasCheckout,
+  "For an agent that only reads its checkout": ({ hasCheckout, mayEdit }) => hasCheckout && !mayEdit,
+};
+
+const pages = new Map<string, string>();
+
+/** What follows the "Prompt" heading on a role's page, without the parts that are meant for other agents. */
+export function instructionsFor(type: Question["type"], access: Access): string {
+  const page = pages.get(type) ?? readFileSync(new URL(`../../../phases/${PAGE[type]}.md`, import.meta.url), "utf8");
+  pages.set(type, page);
+  const [common = "", ...parts] = (page.split(/^## Prompt$/m)[1] as string).split(/^### (.*)$/m);
+  const meant = parts.filter((_, index) => index % 2 === 1 && AUDIENCES[parts[index - 1] as string]?.(access));
+  return [common, ...meant].map((part) => part.trim()).join("\n\n");
+}
