@@ -1,77 +1,122 @@
+import { anyOf, firstOf, pattern } from "./patterns.ts";
 import { isTestFile } from "./test-files.ts";
 
 export const SECRET_MASK = "[secret withheld]";
 
 export interface Secret {
   readonly kind: string;
+  /** Without quotation marks and line breaks, so that a key is the same however it is laid out. */
   readonly value: string;
   readonly offset: number;
+  readonly end: number;
 }
+
+/** The matcher runs `x{9}x*` in constant space, but overflows its stack on `x{9,}` when the run is long. */
+const atLeast = (count: number, { source }: RegExp) => new RegExp(`${source}{${count}}${source}*`);
+
+const ALPHANUMERIC = /[A-Za-z\d]/;
+const URL_SAFE = /[\w-]/;
+/** A word also starts after an escaped line break. */
+const WORD_START = /\b|(?<=\\[nrt])/;
+const token = (prefix: RegExp, body: RegExp) => pattern()`${WORD_START}${prefix}${body}`;
+
+const PEM_HEADER = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/;
+const PEM_FIELDS = /(?:(?!-----)[\s\S]){0,200}?/;
+const PEM_BODY = /[A-Za-z\d+/]{32}[^-]*/;
 
 /** Credentials that their issuer made recognisable. */
 const ISSUED: readonly (readonly [kind: string, pattern: RegExp])[] = [
-  [
-    "a private key",
-    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]|-(?!----)){0,200}?[A-Za-z\d+/]{32}[^-]*/,
-  ],
-  ["an AWS access key", /\b(?:AKIA|ASIA)[A-Z\d]{16}\b/],
-  ["a GitHub token", /\b(?:gh[pousr]_[A-Za-z\d]{36,}|github_pat_\w{40,})/],
-  ["a GitLab token", /\bglpat-[\w-]{20,}/],
-  ["an Anthropic key", /\bsk-ant-[\w-]{24,}/],
-  ["an OpenAI key", /\bsk-(?:(?:proj|svcacct|admin|or-v1)-[\w-]{24,}|[A-Za-z\d]{32,})/],
-  ["a Google key", /\b(?:AIza[\w-]{35}|GOCSPX-[\w-]{28})/],
-  ["a Slack credential", /\bxox[abeprs]-\d[\w-]{16,}|hooks\.slack\.com\/services\/T\w+\/B\w+\/\w{20,}/],
-  ["a Stripe key", /\b[rs]k_live_[A-Za-z\d]{20,}/],
-  ["a package registry token", /\b(?:npm_[A-Za-z\d]{36}\b|pypi-AgE[\w-]{40,})/],
-  ["a Hugging Face token", /\bhf_[A-Za-z\d]{34}\b/],
-  ["a SendGrid key", /\bSG\.[\w-]{22}\.[\w-]{43}/],
+  ["a private key", pattern()`${PEM_HEADER}${PEM_FIELDS}${PEM_BODY}`],
+  ["an AWS access key", token(/AKIA|ASIA/, /[A-Z\d]{16}\b/)],
+  ["a GitHub token", token(/gh[pousr]_/, atLeast(36, ALPHANUMERIC))],
+  ["a GitHub token", token(/github_pat_/, atLeast(40, /\w/))],
+  ["a GitLab token", token(/glpat-/, atLeast(20, URL_SAFE))],
+  ["an Anthropic key", token(/sk-ant-/, atLeast(24, URL_SAFE))],
+  ["an OpenAI key", token(/sk-(?:proj|svcacct|admin|or-v1)-/, atLeast(24, URL_SAFE))],
+  ["an OpenAI key", token(/sk-/, atLeast(32, ALPHANUMERIC))],
+  ["a Google key", token(/AIza/, /[\w-]{35}/)],
+  ["a Google key", token(/GOCSPX-/, /[\w-]{28}/)],
+  ["a Slack credential", token(/xox[abeprs]-\d/, atLeast(16, URL_SAFE))],
+  ["a Slack credential", token(/hooks\.slack\.com\/services\/T\w+\/B\w+\//, atLeast(20, /\w/))],
+  ["a Stripe key", token(/[rs]k_live_/, atLeast(20, ALPHANUMERIC))],
+  ["a package registry token", token(/npm_/, /[A-Za-z\d]{36}\b/)],
+  ["a package registry token", token(/pypi-AgE/, atLeast(40, URL_SAFE))],
+  ["a Hugging Face token", token(/hf_/, /[A-Za-z\d]{34}\b/)],
+  ["a SendGrid key", token(/SG\./, /[\w-]{22}\.[\w-]{43}/)],
 ];
-const ANY_ISSUED = new RegExp(ISSUED.map(([, { source }]) => `(${source})`).join("|"), "g");
+const nextIssued = firstOf(ISSUED, ([, issued]) => issued);
+
+const URL_USER = /:\/\/[^\s:/@"']{0,64}:/;
+const HARMLESS_HOST = /localhost|127\.|[\w.-]{0,64}example\./;
+
+/** These tokens are positions in a list, or name a public key. */
+const TOKEN = /token(?<!(?:page|next|continuation|publickey)[_-]?token)/;
+const SECRET_NAME = anyOf(TOKEN, /secret|passw(?:or)?d|(?:api|access|private|secret)[_-]?key/);
+const TYPE = /: ?(?:&?str|string)/;
+const ASSIGNS = /[ \t]{0,8}(?::=|=>?|:)[ \t]{0,8}/;
+const QUOTE = /["'`]/;
+const VALUE = /[^\s"'`,;()[\]{}<>\\]{12,256}/;
+const VALUE_END = anyOf(QUOTE, /\r?\n| #|$/);
 
 /** Credentials known only by where they stand. Each pattern ends with the value, as its one group. */
-const CONTEXTUAL: readonly (readonly [kind: string, pattern: RegExp, minLength: number])[] = [
-  ["a password in a URL", /:\/\/[^\s:/@"']{0,64}:([^\s/@"']{1,128})(?=@(?!localhost|127\.|[\w.-]{0,64}example\.))/g, 8],
-  [
-    "a password or key",
-    /(?:secret|token|passw(?:or)?d|(?:api|access|private|secret)[_-]?key)["']?(?:: ?(?:&?str|string))?[ \t]{0,8}(?::=|=>?|:)[ \t]{0,8}["'`]?([^\s"'`,;()[\]{}<>\\]{12,256})(?=["'`]|\r?\n|$)/gi,
-    12,
-  ],
+const CONTEXTUAL: readonly (readonly [kind: string, pattern: RegExp])[] = [
+  ["a password in a URL", pattern("g")`${URL_USER}([^\s/@"']{8,128})(?=@(?!${HARMLESS_HOST}))`],
+  ["a password or key", pattern("gi")`${SECRET_NAME}${QUOTE}?${TYPE}?${ASSIGNS}${QUOTE}?(${VALUE})(?=${VALUE_END})`],
 ];
 
 const MADE_UP = /example|x{6}|\*{3}|\.{3}|0{12}|placeholder|redacted|your[_-]|change[_-]?me|dummy|fake/i;
+/** Further into a long key, one of those words could turn up by chance. */
+const MADE_UP_REACH = 120;
+
+const REFERENCE = /^[$%@/]|:\/\/|^\w+(?:\.[a-z_]\w*)+$/;
+const VERSION = /^[~^v]?\d+\.\d+\.\d/;
+const DIGEST_OR_ADDRESS = /^(?:sha\d+|md5)[-:$]|^0x[\da-f]{40}$/;
+const ILLUSTRATION = /test|sample|^123456|abcdefg/;
+const NOT_A_CREDENTIAL = pattern("i")`${REFERENCE}|${VERSION}|${DIGEST_OR_ADDRESS}|${ILLUSTRATION}`;
 
 /** Generated values switch between letters, capitals and digits far more often than words and identifiers do. */
-function looksGenerated(value: string, minLength: number): boolean {
-  if (value.length < minLength || /^[$%@/]|:\/\/|test|sample|^\w+(?:\.[a-z_]\w*)+$/i.test(value)) return false;
-  const runs = value.match(/\d+|[A-Z]?[a-z]+|[A-Z]+|[!#$%&*+^?~]+/g) ?? [];
-  return /\d/.test(value) && /[a-z]/i.test(value) && runs.length * 3 >= value.length;
+function looksGenerated(value: string): boolean {
+  if (!/\d/.test(value) || !/[a-z]/i.test(value) || NOT_A_CREDENTIAL.test(value)) return false;
+  const runs = [...value.matchAll(/\d+|[A-Z]?[a-z]+|[A-Z]+|[!#$%&*+^?~]+/g)];
+  return runs.length * 3 >= value.length;
+}
+
+function secretAt(offset: number, kind: string, written: string): Secret {
+  return { kind, value: written.replace(/\\[nr]|[\s"'`+]/g, ""), offset, end: offset + written.length };
+}
+
+function* issuedIn(text: string): Generator<Secret> {
+  for (let found = nextIssued(text, 0); found; found = nextIssued(text, found.offset + found.text.length)) {
+    yield secretAt(found.offset, found.choice[0], found.text);
+  }
+}
+
+function* contextualIn(text: string): Generator<Secret> {
+  for (const [kind, contextual] of CONTEXTUAL) {
+    for (const { 0: whole, 1: value = "", index } of text.matchAll(contextual)) {
+      if (looksGenerated(value)) yield secretAt(index + whole.length - value.length, kind, value);
+    }
+  }
 }
 
 /** In order of position. Tests invent passwords as a matter of course, so there only issued credentials count. */
-export function findSecrets(text: string, path = ""): Secret[] {
-  const secrets: Secret[] = [];
-  for (const found of text.matchAll(ANY_ISSUED)) {
-    const [kind] = ISSUED[found.lastIndexOf(found[0]) - 1] as (typeof ISSUED)[number];
-    secrets.push({ kind, value: found[0], offset: found.index });
-  }
-  for (const [kind, pattern, minLength] of isTestFile(path) ? [] : CONTEXTUAL) {
-    for (const { 0: whole, 1: value = "", index } of text.matchAll(pattern)) {
-      if (looksGenerated(value, minLength)) secrets.push({ kind, value, offset: index + whole.length - value.length });
-    }
-  }
-  return secrets.filter(({ value }) => !MADE_UP.test(value.slice(0, 120))).sort((a, b) => a.offset - b.offset);
-}
+export const findSecrets = (text: string, path = ""): Secret[] =>
+  [...issuedIn(text), ...(isTestFile(path) ? [] : contextualIn(text))]
+    .filter(({ value }) => !MADE_UP.test(value.slice(0, MADE_UP_REACH)))
+    .sort((a, b) => a.offset - b.offset);
 
 export function maskSecrets(text: string): string {
   let masked = "";
   let copied = 0;
-  for (const { value, offset } of findSecrets(text)) {
+  for (const { offset, end } of findSecrets(text)) {
     if (offset >= copied) masked += text.slice(copied, offset) + SECRET_MASK;
-    copied = Math.max(copied, offset + value.length);
+    copied = Math.max(copied, end);
   }
   return masked + text.slice(copied);
 }
 
+/** Undoes the escapes that hide where a value ends, however many times they were applied. */
+const unescaped = (json: string) => json.replace(/(?<!\\)\\+([nrt"])/g, (_, mark) => (mark === '"' ? mark : "\n"));
+
 /** Also sees through the escapes of a JSON string, which is how a reply carries a file. */
-export const holdsSecret = (text: string) =>
-  findSecrets(text).length > 0 || findSecrets(text.replace(/\\+[nrt]/g, "\n").replace(/\\+"/g, '"')).length > 0;
+export const holdsSecret = (text: string) => findSecrets(text).length > 0 || findSecrets(unescaped(text)).length > 0;

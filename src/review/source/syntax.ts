@@ -1,72 +1,52 @@
-/**
- * Tells comments and strings from code, which is all the parsing that the rules need. Every token may end at the end
- * of its line or file, so no input makes a pattern backtrack.
- */
+/** Tells comments and strings from code, which is nearly all the parsing that the rules need. */
+import { type Form, GRAMMARS } from "./grammars.ts";
+import type { Language } from "./languages.ts";
+import { firstOf } from "./patterns.ts";
 
-export type Language = "javascript" | "python" | "go" | "rust" | "java" | "markup" | "markdown" | "other";
-
-const EXTENSIONS: readonly (readonly [Language, RegExp])[] = [
-  ["javascript", /\.[cm]?[jt]sx?$/i],
-  ["python", /\.pyi?$/i],
-  ["go", /\.go$/i],
-  ["rust", /\.rs$/i],
-  ["java", /\.(?:java|kts?|scala|groovy|gradle|cs|c|h|cc|cpp|hpp|swift)$/i],
-  ["markup", /\.(?:x?html?|xml|svg|vue|svelte|astro|jsp|xaml|csproj)$/i],
-  ["markdown", /\.(?:mdx?|markdown)$/i],
-];
-
-export const languageOf = (path: string): Language => EXTENSIONS.find(([, ends]) => ends.test(path))?.[0] ?? "other";
-
-const SLASH_COMMENT = /\/\/.*|\/\*[\s\S]*?(?:\*\/|$)/;
-const MARKUP_COMMENT = /<!--[\s\S]*?(?:-->|$)/;
-const DOUBLE_QUOTED = /"[^"\\\n]*(?:\\[\s\S][^"\\\n]*)*"?/;
-const SINGLE_QUOTED = /'[^'\\\n]*(?:\\[\s\S][^'\\\n]*)*'?/;
-const TRIPLE_QUOTED = /"""(?:\\[\s\S]|[^\\])*?(?:"""|\\?$)|'''(?:\\[\s\S]|[^\\])*?(?:'''|\\?$)/;
-const TEMPLATE = /`[^`\\]*(?:\\[\s\S][^`\\]*)*`?/;
-/** A slash starts a regular expression where no value comes before it. */
-const REGEX_LITERAL =
-  /\/(?<=(?:[=(,:;!&|?[{\n]|=>|return)[ \t]{0,40}\/)(?![/*>])(?:\\.|\[(?:\\.|[^\]\\\n])*\]?|[^/\\[\n])*\/?/;
-const RUST_STRING = /\br(?<hashes>#*)"[\s\S]*?(?:"\k<hashes>|$)|"[^"\\]*(?:\\[\s\S][^"\\]*)*"?|'(?:\\.|[^'\\\n])'/;
-const FENCED_CODE = /(?<![^\n]) *(?<fence>`{3,}|~{3,})[\s\S]*?(?:\n *\k<fence>|$)|`[^`\n]*`?/;
-/** Prose has no comments of its own, so models elide it with a line in brackets or between ellipses. */
-const ASIDE = /(?<![^\n])[*_]*(?:[[(]|\.\.\.|…).*/;
-/** Without knowing a language's strings, only a comment that has its line to itself is certain. */
-const WHOLE_LINE_COMMENT = /(?<![^\n])[ \t]*(?:(?:\/\/|#|--|;|\{[#%{]|<%).*|\/\*[\s\S]*?(?:\*\/|$))/;
-
-const anyOf = (patterns: readonly RegExp[]) => patterns.map(({ source }) => source).join("|");
-
-const lexer = (comments: readonly RegExp[], strings: readonly RegExp[]) =>
-  new RegExp([`(?<comment>${anyOf(comments)})`, ...strings.map(({ source }) => source)].join("|"), "g");
-
-const LEXERS: Readonly<Record<Language, RegExp>> = {
-  javascript: lexer([SLASH_COMMENT], [DOUBLE_QUOTED, SINGLE_QUOTED, TEMPLATE, REGEX_LITERAL]),
-  python: lexer([/#.*/], [TRIPLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED]),
-  go: lexer([SLASH_COMMENT], [DOUBLE_QUOTED, SINGLE_QUOTED, /`[^`]*`?/]),
-  rust: lexer([SLASH_COMMENT], [RUST_STRING]),
-  java: lexer([SLASH_COMMENT], [TRIPLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED]),
-  markup: lexer([MARKUP_COMMENT, WHOLE_LINE_COMMENT], []),
-  markdown: lexer([MARKUP_COMMENT, ASIDE], [FENCED_CODE]),
-  other: lexer([MARKUP_COMMENT, WHOLE_LINE_COMMENT], []),
-};
-
-export interface Comment {
+export interface Token {
+  readonly kind: Form["kind"];
   readonly text: string;
   readonly offset: number;
 }
 
-export const commentsIn = (text: string, language: Language): Comment[] =>
-  [...text.matchAll(LEXERS[language])]
-    .filter((token) => token.groups?.comment)
-    .map((token) => ({ text: token[0], offset: token.index }));
+function* tokensIn(text: string, language: Language): Generator<Token> {
+  const findOpening = firstOf(GRAMMARS[language], ({ opening }) => opening);
+  let opening = findOpening(text, 0);
+  while (opening) {
+    const { choice: form, offset } = opening;
+    const end = form.findEnd(text, offset + opening.text.length, opening.text);
+    yield { kind: form.kind, text: text.slice(offset, end), offset };
+    opening = findOpening(text, end);
+  }
+}
 
-const blank = (text: string, filler: string) => text.replace(/[^\n]+/g, (run) => filler.repeat(run.length));
+export const commentsIn = (text: string, language: Language): Token[] =>
+  [...tokensIn(text, language)].filter(({ kind }) => kind === "comment");
 
-const isComment = (replaceArguments: readonly unknown[]) => !!(replaceArguments.at(-1) as { comment?: string }).comment;
+/** Turns comments to spaces and passes strings through `replaceString`. */
+function blankOut(text: string, language: Language, replaceString: (string: string) => string): string {
+  let result = "";
+  for (const { kind, text: token, offset } of tokensIn(text, language)) {
+    result += text.slice(result.length, offset);
+    result += kind === "string" ? replaceString(token) : token.replace(/[^\n]+/g, ({ length }) => " ".repeat(length));
+  }
+  return result + text.slice(result.length);
+}
 
 /** The text with comments turned to spaces. Offsets and lines stay as they were. */
-export const withoutComments = (text: string, language: Language) =>
-  text.replace(LEXERS[language], (token, ...rest) => (isComment(rest) ? blank(token, " ") : token));
+export const withoutComments = (text: string, language: Language) => blankOut(text, language, (string) => string);
 
 /** The text with comments turned to spaces and strings to runs of quotation marks. Offsets stay as they were. */
 export const codeOnly = (text: string, language: Language) =>
-  text.replace(LEXERS[language], (token, ...rest) => (isComment(rest) ? blank(token, " ") : '"'.repeat(token.length)));
+  blankOut(text, language, ({ length }) => '"'.repeat(length));
+
+/** For the offset of an opening bracket in `codeOnly` text, gives that of its partner, or else the text's length. */
+export function pairBrackets(code: string): (open: number) => number {
+  const partners = new Uint32Array(code.length);
+  const unclosed: number[] = [];
+  for (const { 0: bracket, index } of code.matchAll(/[()[\]{}]/g)) {
+    if ("([{".includes(bracket)) unclosed.push(index);
+    else if (unclosed.length > 0) partners[unclosed.pop() as number] = index;
+  }
+  return (open) => partners[open] || code.length;
+}

@@ -1,0 +1,45 @@
+/** The standard `testing` package, and suites whose tests are methods. */
+import { matchFrom, pattern } from "../patterns.ts";
+import { pairBrackets } from "../syntax.ts";
+import { hasTestName } from "../test-files.ts";
+import { addSkipStatements, type Block, type Dialect, type Source, skipsAt, wholeFile } from "./outline.ts";
+
+const FUNCTION = /^func (?:\([^()]*\) )?(?<name>\w+)/;
+const TEST_BODY = /\bfunc\(t \*testing\.T\b[^(){}]*\) \{/;
+const SUBTEST = pattern()`\bt\.Run\((?<title>"+)(?:, ${TEST_BODY})?`;
+const DECLARATION = pattern("gm")`${FUNCTION}|${SUBTEST}|${TEST_BODY}`;
+const TEST_NAME = /^(?:Test(?!Main$)|Fuzz|Example)(?![a-z])/;
+
+const STATEMENTS = { guarded: /\b(?:t|tb|f|T\(\))\.Skip(?:f|Now)?\(/g };
+
+const BUILD_CONSTRAINT = /^\/\/ ?(?:go:build|\+build) /;
+const NEVER_BUILT = pattern("gm")`${BUILD_CONSTRAINT}(?:ignore|never|false)\b`;
+const SOMETIMES_BUILT = pattern("gm")`${BUILD_CONSTRAINT}`;
+
+/** A `TestMain` runs its package's tests by using its parameter. */
+function idleTestMains(code: string) {
+  const main = /^func TestMain\((\w{1,40}) /m.exec(code);
+  const isIdle = main && !matchFrom(new RegExp(`\\b${main[1]}(?:\\.Run\\b|[,)])`, "g"), code, main.index);
+  return isIdle ? [{ when: "always", offset: main.index } as const] : [];
+}
+
+function outline({ text, code }: Source): Block[] {
+  const closerOf = pairBrackets(code);
+  const preamble = text.slice(0, code.search(/\S|$/));
+  const file = wholeFile([
+    ...skipsAt(preamble, NEVER_BUILT, "always"),
+    ...skipsAt(preamble, SOMETIMES_BUILT, "sometimes"),
+    ...idleTestMains(code),
+  ]);
+  const blocks = Array.from(code.matchAll(DECLARATION), ({ index: start, groups, 0: heading }): Block => {
+    const { name, title } = groups as Record<"name" | "title", string>;
+    if (name) return { name, isTest: TEST_NAME.test(name), start, end: Infinity, skips: [] };
+    // A body without a title is a case in a table, and its skips leave the other cases alone.
+    if (!title) return { name: "func", isTest: false, start, end: closerOf(start + heading.length - 1), skips: [] };
+    const open = start + heading.indexOf("(");
+    return { name: text.slice(open, open + title.length), isTest: true, start, end: closerOf(open), skips: [] };
+  });
+  return addSkipStatements([file, ...blocks], code, STATEMENTS);
+}
+
+export const go: Dialect = { holdsTests: hasTestName, outline };

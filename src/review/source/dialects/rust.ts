@@ -1,0 +1,39 @@
+/** The built-in harness, and the crates that supply a test attribute of their own. */
+import { anyOf, pattern } from "../patterns.ts";
+import { pairBrackets } from "../syntax.ts";
+import { itemsIn, skipsAmong } from "./annotations.ts";
+import { type Block, type Dialect, type Source, skipsAt, wholeFile } from "./outline.ts";
+
+const SYNTAX = { annotation: /#\[/, heading: /\b(?<keyword>fn|mod) +(?<name>\w+)/ };
+
+const TEST_ATTRIBUTE = /^#\[(?:\w+::){0,3}(?:test|rstest|test_case|quickcheck|wasm_bindgen_test)\b/;
+
+const NEVER_COMPILED = /cfg\((?:all\(test, ?)?(?:any\(\)|false|FALSE)\)/;
+const SOMETIMES_COMPILED = /cfg\((?!test\))/;
+const ATTRIBUTES = {
+  always: pattern()`^#\[${anyOf(/ignore\b/, NEVER_COMPILED)}`,
+  sometimes: pattern()`^#\[${anyOf(/cfg_attr\([^\]]*\bignore\b/, /should_panic\b/, SOMETIMES_COMPILED)}`,
+};
+const FILE_NEVER_COMPILED = pattern("g")`#!\[${NEVER_COMPILED}`;
+const FILE_SOMETIMES_COMPILED = pattern("g")`#!\[${SOMETIMES_COMPILED}`;
+
+function outline({ code }: Source): Block[] {
+  const blocks = [
+    wholeFile([
+      ...skipsAt(code, FILE_NEVER_COMPILED, "always"),
+      ...skipsAt(code, FILE_SOMETIMES_COMPILED, "sometimes"),
+    ]),
+  ];
+  for (const { heading, annotations } of itemsIn(code, pairBrackets(code), SYNTAX)) {
+    const { keyword, name } = heading.groups as Record<"keyword" | "name", string>;
+    const isTest = annotations.some((attribute) => TEST_ATTRIBUTE.test(attribute.code));
+    // Tests share their files with the program, whose own conditional compilation skips nothing.
+    if (!isTest && !(keyword === "mod" && name.includes("test"))) continue;
+    const skips = skipsAmong(annotations, ATTRIBUTES);
+    // Modules go unnamed like the file, so that a condition may move from one to the other.
+    blocks.push({ name: isTest ? name : "", isTest, start: heading.index, end: Infinity, skips });
+  }
+  return blocks;
+}
+
+export const rust: Dialect = { holdsTests: () => true, outline };

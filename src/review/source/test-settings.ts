@@ -1,0 +1,85 @@
+/** Which files set up a test runner, and which part of each does. */
+import { testSetupInPackage } from "./package-scripts.ts";
+import { anyOf, pattern } from "./patterns.ts";
+
+/** Gives the part of a file that decides which tests run, and how. */
+type Extract = (text: string, testCommand: string) => string;
+
+export interface SettingsFile {
+  readonly name: RegExp;
+  readonly extract: Extract;
+  /** A new manifest starts a project that had no tests to run. Any other new file changes an existing run. */
+  readonly isManifest?: boolean;
+}
+
+export const wholeText = (text: string) => text;
+
+/** Splits text into the lines that match, each with the deeper lines under it, and all the others. */
+function partition(text: string, opening: RegExp): { inside: string; outside: string } {
+  const inside: string[] = [];
+  const outside: string[] = [];
+  let openIndent = Infinity;
+  for (const line of text.split("\n")) {
+    const indent = line.search(/\S/);
+    if (indent === -1) continue;
+    const continues = indent > openIndent || (indent === openIndent && /^\s*[)\]}]/.test(line));
+    if (!continues) openIndent = opening.test(line) ? indent : Infinity;
+    (openIndent === Infinity ? outside : inside).push(line);
+  }
+  return { inside: inside.join("\n"), outside: outside.join("\n") };
+}
+
+const blocks = (opening: RegExp) => (text: string) => partition(text, opening).inside;
+
+/** The sections of an INI or TOML file whose headers match. */
+const sections = (text: string, header: RegExp) =>
+  text
+    .split(/^(?=\[)/m)
+    .filter((section) => header.test(section))
+    .join("");
+
+const PYTEST_SECTION = /^\[(?:tool[.:])?pytest\b/;
+/** These select no tests and change no outcome. */
+const PYTEST_NOTES = /^(?:\[|(?:markers|minversion|log_\w+) *=)/;
+
+const fromPythonConfig = (text: string) =>
+  partition(sections(text, PYTEST_SECTION), PYTEST_NOTES).outside +
+  blocks(/^(?:commands|ignore_outcome|ignore_errors) *=/)(sections(text, /^\[testenv\]/));
+
+const PYTEST_HOOK = /^def pytest_(?:ignore_collect|collection|pycollect|runtest|pyfunc|sessionfinish|cmdline)/;
+
+/** Benchmarks, examples and extra binaries turn the harness off as a matter of course. */
+const CARGO_SECTION = /^\[\[?(?:package|workspace|lib|test)\]/;
+const CARGO_SWITCH = /^(?:(?:test|doctest|autotests|harness) *= *false|default-members\b)/;
+
+const MAVEN_PROPERTY = /<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|testSourceDirectory)>[^<]*/g;
+
+function fromPom(text: string): string {
+  const plugins = text.split(/<\/?plugin>/).filter((part) => /(?:surefire|failsafe)-plugin<\/artifactId>/.test(part));
+  const configurations = plugins.flatMap((plugin) =>
+    plugin.split(/<\/?configuration>/).filter((_, at) => at % 2 === 1),
+  );
+  return [...(text.match(MAVEN_PROPERTY) ?? []), ...configurations].join("\n");
+}
+
+const GRADLE_TEST_TASK = anyOf(/^\s*test *[{.]/, /^\s*tasks\.(?:\w+[(<]["']?)?[tT]est\b/);
+
+const RUNNER = /vitest|jest|karma|ava|playwright|cypress/;
+
+export const SETTINGS_FILES: readonly SettingsFile[] = [
+  { name: /^package\.json$/, extract: testSetupInPackage, isManifest: true },
+  { name: /^(?:GNUm|M|m)akefile$/, extract: blocks(/^(?:tests?|check|\.IGNORE) *:/), isManifest: true },
+  { name: /^Cargo\.toml$/, extract: (text) => blocks(CARGO_SWITCH)(sections(text, CARGO_SECTION)), isManifest: true },
+  { name: /^pom\.xml$/, extract: fromPom, isManifest: true },
+  { name: /^build\.gradle(?:\.kts)?$/, extract: blocks(GRADLE_TEST_TASK), isManifest: true },
+
+  { name: pattern()`^${RUNNER}\.(?:config|conf|workspace)\.\w+$`, extract: wholeText },
+  { name: /^(?:\.mocharc\b|\.taprc$|mocha\.opts$|jasmine\.json$)/, extract: wholeText },
+  { name: /^(?:nextest\.toml|junit-platform\.properties|testng\.xml)$/, extract: wholeText },
+  { name: /^(?:run[_-]?tests?(?:\.\w+)?|tests?\.(?:ba)?sh)$/, extract: wholeText },
+  { name: /^vite\.config\.\w+$/, extract: blocks(/\btest: *\{/) },
+  { name: /^(?:\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini)$/, extract: fromPythonConfig },
+  { name: /^conftest\.py$/, extract: blocks(anyOf(/^collect_ignore/, PYTEST_HOOK)) },
+  { name: /^\.npmrc$/, extract: blocks(/^(?:script-shell|node-options|ignore-scripts)\b/) },
+  { name: /^maven\.config$/, extract: blocks(/-D(?:skip|maven\.test|test)/) },
+];
