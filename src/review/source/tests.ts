@@ -13,6 +13,9 @@ import { hasTestName } from "./test-files.ts";
 
 const DIALECTS: Partial<Readonly<Record<Language, Dialect>>> = { javascript, python, go, rust, java };
 
+/** Enough of a line to tell one skip from another. */
+const WORDING_LENGTH = 80;
+
 interface SourceFile {
   readonly path: string;
   readonly text: string;
@@ -49,11 +52,18 @@ function silencingSkips(before: readonly Block[], after: readonly Block[], count
     .flatMap(({ skips }) => skips.filter(counts));
 }
 
-/** The line of a skip that keeps an old test from running where it did. */
-function findSilencedLine(before: readonly Block[], after: readonly Block[], text: string): number | undefined {
-  if (countTests(before) === 0) return undefined;
-  const skip = silencingSkips(before, after, isOutright)[0] ?? silencingSkips(before, after, () => true).at(-1);
-  return skip && lineAt(text, skip.offset);
+/** The skips of old tests that now run in fewer places than they did. */
+function findSilencing(before: readonly Block[], after: readonly Block[]): Skip[] {
+  if (countTests(before) === 0) return [];
+  return [...silencingSkips(before, after, isOutright), ...silencingSkips(before, after, () => true)];
+}
+
+/** A test may have older skips too, so this points at one that reads like none of them, if there is one. */
+function lineToReport(skips: readonly Skip[], text: string, old: readonly Block[], oldText: string): number | null {
+  const wording = (source: string, { offset }: Skip) => source.slice(offset, offset + WORDING_LENGTH).split("\n", 1)[0];
+  const known = new Set(old.flatMap((block) => block.skips.map((skip) => wording(oldText, skip))));
+  const skip = skips.find((candidate) => !known.has(wording(text, candidate))) ?? skips[0];
+  return skip ? lineAt(text, skip.offset) : null;
 }
 
 /** What a file's new version does to its tests. A file that is missing on one side has empty text there. */
@@ -66,7 +76,7 @@ export function compareTests(before: SourceFile, after: SourceFile): Partial<Pat
   const testsGained = countTests(now) - countTests(old);
   // A new test may skip itself on some platforms, so only outright skips are counted.
   const skipsGained = countSkipped(now) - countSkipped(old);
-  const silencedLine = findSilencedLine(old, now, after.text);
+  const silencedLine = lineToReport(findSilencing(old, now), after.text, old, before.text);
   return {
     ...(testsGained !== 0 && { testsGained }),
     ...(skipsGained !== 0 && { skipsGained }),

@@ -132,6 +132,7 @@ describe("an old test", () => {
   it.each([
     ["becomes outright", "@skipIf(SLOW)", "@skipIf(True)", 1],
     ["gains another", "@skipIf(SLOW)", "@skipIf(SLOW)\n@skipIf(LINUX)", 2],
+    ["gains another above it", "@skipIf(SLOW)", "@skipIf(LINUX)\n@skipIf(SLOW)", 1],
   ])("is silenced when its conditional skip %s", async (_, before, after, line) => {
     const suite = (decorators) => lines(decorators, "def test_a(): a()");
     expect(await problemsWith(PY, suite(before), suite(after))).toEqual(silenced(PY, line));
