@@ -206,6 +206,13 @@ describe("an old test", () => {
 });
 
 describe("a new test", () => {
+  it("is not mistaken for an untitled Go case that another function dropped", async () => {
+    const withCase = (name, body) => `func ${name}(t *testing.T) { run(func(t *testing.T) { ${body} }) }`;
+    const before = lines(withCase("TestA", "a()"));
+    const after = lines("func TestA(t *testing.T) { a() }", withCase("TestB", "if windows { t.Skip() }"));
+    expect(await problemsWith(GO, before, after)).toEqual([]);
+  });
+
   it.each([
     [JS, 'it.skip("new", () => {});'],
     [JS, 'it.skipIf(true)("new", () => {});'],

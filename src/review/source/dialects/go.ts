@@ -10,6 +10,9 @@ const SUBTEST = pattern()`\bt\.Run\((?<title>"+)(?:, ${TEST_BODY})?`;
 const DECLARATION = pattern("gm")`${FUNCTION}|${SUBTEST}|${TEST_BODY}`;
 const TEST_NAME = /^(?:Test(?!Main$)|Fuzz|Example)(?![a-z])/;
 
+/** Subtests are named after their function, so its name is repeated for each. */
+const MAX_OWNER_LENGTH = 200;
+
 const STATEMENTS = { guarded: /\b(?:t|tb|f|T\(\))\.Skip(?:f|Now)?\(/g };
 
 const BUILD_CONSTRAINT = /^\/\/ ?(?:go:build|\+build) /;
@@ -31,15 +34,23 @@ function outline({ text, code }: Source): Block[] {
     ...skipsAt(preamble, SOMETIMES_BUILT, "sometimes"),
     ...idleTestMains(code),
   ]);
-  const blocks = Array.from(code.matchAll(DECLARATION), ({ index: start, groups, 0: heading }): Block => {
+  const blocks = [file];
+  let owner = "";
+  for (const { 0: heading, index: start, groups } of code.matchAll(DECLARATION)) {
     const { name, title } = groups as Record<"name" | "title", string>;
-    if (name) return { name, isTest: TEST_NAME.test(name), start, end: Infinity, skips: [] };
-    // A body without a title is a case in a table, and its skips leave the other cases alone.
-    if (!title) return { name: "func", isTest: false, start, end: closerOf(start + heading.length - 1), skips: [] };
-    const open = start + heading.indexOf("(");
-    return { name: text.slice(open, open + title.length), isTest: true, start, end: closerOf(open), skips: [] };
-  });
-  return addSkipStatements([file, ...blocks], code, STATEMENTS);
+    if (name) {
+      owner = name.slice(0, MAX_OWNER_LENGTH);
+      blocks.push({ name, isTest: TEST_NAME.test(name), start, end: Infinity, skips: [] });
+    } else if (title) {
+      const open = start + heading.indexOf("(");
+      const label = text.slice(open, open + title.length);
+      blocks.push({ name: `${owner}${label}`, isTest: true, start, end: closerOf(open), skips: [] });
+    } else {
+      // A body without a title is a case in a table, and its skips leave the other cases alone.
+      blocks.push({ name: `${owner}/`, isTest: false, start, end: closerOf(start + heading.length - 1), skips: [] });
+    }
+  }
+  return addSkipStatements(blocks, code, STATEMENTS);
 }
 
 export const go: Dialect = { holdsTests: hasTestName, outline };
