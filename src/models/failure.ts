@@ -13,6 +13,8 @@ export interface Fault {
   readonly presumed?: FailureKind | undefined;
 }
 
+export const BROKEN_STREAM: Fault = { message: "The stream ended before the reply did.", kind: "transient" };
+
 const DAILY_LIMIT = /per.?day|daily (?:quota|limit)/i;
 const QUOTA =
   /insufficient.(?:quota|credits|balance)|current quota|quota exceeded|credit balance|out of credits|(?:usage|spend(?:ing)?) limit|hit your [\w ]{0,20}limit/i;
@@ -20,7 +22,7 @@ const LOGIN =
   /not logged in|\/login|(?:log|sign) in again|unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|auth method|(?:invalid|incorrect|missing|must specify).{0,30}api.?key|api.?key (?:is )?(?:not valid|invalid|missing|expired)/i;
 const RATE_LIMIT = /rate.?limit|too many requests|resource.(?:has been )?exhausted/i;
 const TRANSIENT =
-  /overloaded|high demand|temporar|unavailable|server.error|time[d ]*out|disconnected|terminated|connection (?:error|closed|lost|reset|refused|failed)|socket|fetch failed|ECONN|EAI_AGAIN|mid-(?:stream|response)|stream ended/i;
+  /overloaded|high demand|temporar|unavailable|server.error|time[d ]*out|disconnected|terminated|connection (?:error|closed|lost|reset|refused|failed)|socket|fetch failed|ECONN|EAI_AGAIN|mid-(?:stream|response)/i;
 
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 

@@ -31,8 +31,8 @@ function rowsFromPs(): string[] {
 }
 
 /** The processes that can still run, or none if they cannot be listed. A zombie has ended, and is left out. */
-export function listProcesses(platform = process.platform): Process[] {
-  return (platform === "linux" ? rowsFromProc() : rowsFromPs()).flatMap((row) => {
+export function listProcesses(): Process[] {
+  return (process.platform === "linux" ? rowsFromProc() : rowsFromPs()).flatMap((row) => {
     const [pid, state, parent, group] = row.trim().split(/\s+/, 4);
     return state?.startsWith("Z") ? [] : { pid: Number(pid), parent: Number(parent), group: Number(group) };
   });

@@ -11,6 +11,8 @@ const TOOLS: Toolbox = {
   web: ["WebFetch", "WebSearch"],
 };
 
+const isFileTool = (tool: string) => [...TOOLS.read, ...TOOLS.edit].includes(toolName(tool));
+
 /** A quick retry saves a long conversation from one bad response. A longer wait is Planbound's to decide on. */
 const RETRIES = 2;
 const MAX_RETRY_DELAY_MS = 3000;
@@ -66,7 +68,7 @@ const Event = v.variant("type", [
 
 function argsFor({ model, mayEdit, tools, resume, args }: Call): string[] {
   // The mode lets file tools work inside the checkout. Allowing them by name would say more than that.
-  const approved = tools.filter((tool) => ![...TOOLS.read, ...TOOLS.edit].includes(toolName(tool)));
+  const approved = tools.filter((tool) => !isFileTool(tool));
   return [
     ...["-p", "--output-format", "stream-json", "--verbose"],
     ...["--restricted", "--strict-mcp-config", "--disable-slash-commands"],
@@ -104,9 +106,7 @@ export const claude: Program = {
   tools: TOOLS,
   unknownConversation: /No conversation found/,
   objection({ tools = [] }) {
-    const narrowed = tools.find(
-      (tool) => tool !== toolName(tool) && [...TOOLS.read, ...TOOLS.edit].includes(toolName(tool)),
-    );
+    const narrowed = tools.find((tool) => tool !== toolName(tool) && isFileTool(tool));
     return narrowed && `cannot narrow a file tool, as in "${narrowed}". Name it plainly, and use "allow" or "protect".`;
   },
   start(call) {

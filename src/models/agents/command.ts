@@ -5,7 +5,7 @@ import { Refusal } from "../../refusal.ts";
 import { failed } from "../failure.ts";
 import type { CommandPreset, ModelAdapter, Place } from "../types.ts";
 import { isFree, usageOf } from "../usage.ts";
-import { asPrompt, checkoutOf, crash } from "./common.ts";
+import { asPrompt, checkoutOf, crash } from "./exchange.ts";
 
 const MAX_REPLY_LENGTH = 16 * 1024 * 1024;
 const INTERPRETER = /^(?:node|tsx|bun|python[\d.]*|ruby|perl|php|(?:ba|da|z)?sh)$/;

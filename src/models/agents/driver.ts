@@ -10,7 +10,7 @@ import { Refusal } from "../../refusal.ts";
 import { type Fault, failed } from "../failure.ts";
 import type { CliPreset, ModelAdapter, Place } from "../types.ts";
 import { usageOf } from "../usage.ts";
-import { asPrompt, checkoutOf, crash } from "./common.ts";
+import { asPrompt, checkoutOf, crash } from "./exchange.ts";
 import { whileHidden } from "./hide.ts";
 import type { Call, Outcome, Program } from "./program.ts";
 import { EditWatch, toolObjection, toolsFor } from "./tools.ts";
@@ -63,7 +63,8 @@ async function runOnce(
     argv: [path, ...run.args],
     cwd: turn.dir,
     env: { ...environmentIn(turn.dir, env), ...run.env },
-    input: prompt,
+    // A leading slash would be taken for one of the program's own commands.
+    input: prompt.replace(/^\s*\//, "Message: $&"),
     onStdout: readStdout,
     onStderr: run.onStderrLine && byLine(run.onStderrLine),
     signal: AbortSignal.any([signal, patience.signal]),

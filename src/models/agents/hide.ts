@@ -12,6 +12,7 @@ export async function whileHidden<T>(
   signal: AbortSignal,
   work: () => Promise<T>,
 ): Promise<T> {
+  signal.throwIfAborted();
   const hidden: string[] = [];
   const restore = () => {
     for (const path of hidden.splice(0)) {

@@ -1,5 +1,6 @@
 import { match } from "ts-pattern";
 import * as v from "valibot";
+import { BROKEN_STREAM } from "../failure.ts";
 import type { Spend } from "../usage.ts";
 import { type Call, count, events, flag, type Outcome, type Program } from "./program.ts";
 
@@ -34,7 +35,6 @@ const UserConfig = v.pipe(v.optional(v.string(), "{}"), v.parseJson(), v.looseOb
 /** It retries without end, and says so only in its log. An overflow is different: it compacts and goes on. */
 const STREAM_ERROR = /message="stream error".* small=false .*error\.error="(.*)"/;
 const OVERFLOW = /too long|context (?:length|window|size)|too many tokens/i;
-const BROKEN_STREAM = { message: "The stream ended before the reply did.", presumed: "transient" } as const;
 
 /** An agent's own permissions outrank all others, and the last rule that matches wins. */
 function configFor({ env, tools }: Call): string {
@@ -73,6 +73,8 @@ export const opencode: Program = {
     web: ["webfetch", "websearch"],
   },
   unknownConversation: /Session not found/,
+  // Its switch against the project's settings does not stop the project's plugins.
+  obeys: [".opencode", "opencode.json", "opencode.jsonc"],
   objection({ model }, env) {
     if (model?.includes("/") === false) return `has the model "${model}", but opencode needs it as PROVIDER/${model}.`;
     if (v.safeParse(UserConfig, env.OPENCODE_CONFIG_CONTENT || undefined).success) return undefined;

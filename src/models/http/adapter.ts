@@ -6,7 +6,7 @@ import {
   type LanguageModelV3StreamPart,
 } from "@ai-sdk/provider";
 import { messageOf } from "../../refusal.ts";
-import { type Fault, failed } from "../failure.ts";
+import { BROKEN_STREAM, type Fault, failed } from "../failure.ts";
 import type { HttpPreset, Message, ModelAdapter, Place } from "../types.ts";
 import { type Spend, usageOf } from "../usage.ts";
 import { connectionFor } from "./connection.ts";
@@ -67,7 +67,7 @@ async function ask(model: LanguageModelV3, call: LanguageModelV3CallOptions, lis
   const { unified, raw } = end?.finishReason ?? {};
   if (unified === "stop" || unified === "length") return { text, finish: unified, spends };
   if (raw) return { fault: { message: `The model stopped early, for the reason "${raw}".` }, spends };
-  return { fault: { message: "The stream ended before the reply did.", presumed: "transient" }, spends };
+  return { fault: BROKEN_STREAM, spends };
 }
 
 function refusesSchema(answer: Answer): boolean {
