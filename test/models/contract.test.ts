@@ -1,0 +1,97 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { match } from "ts-pattern";
+import { describe, expect, test } from "vitest";
+import { createAdapter } from "../../src/models/presets.ts";
+import { CLIS } from "../../src/models/types.ts";
+import { adapterContract, type Connect } from "../../src/testing/adapter-contract.ts";
+import { HTTP_PRESETS, ONE_REPLY, providerEnv, turnsFor } from "../support/mock-models.ts";
+import { emptyPlace, writeFiles } from "../support/mock-place.ts";
+import { startMock } from "../support/mock-server.ts";
+import { stage } from "./stage.ts";
+import { preceded, TAKES } from "./takes.ts";
+
+function honours(connect: Connect, except: readonly string[] = []): void {
+  for (const { name, scenario, run } of adapterContract(connect)) {
+    if (!except.includes(scenario)) test.concurrent(name, run);
+  }
+}
+
+describe.each(Object.entries(HTTP_PRESETS))("%s", (name, preset) =>
+  honours(
+    async (scenario, key) => {
+      const mock = await startMock(turnsFor(scenario));
+      return {
+        adapter: await createAdapter(name, preset, { root: "/", env: providerEnv(mock.url, key) }),
+        received: () => mock.requests.map(({ raw }) => raw).join(),
+        tokens: ONE_REPLY,
+        close: mock.close,
+      };
+    },
+    ["edit"],
+  ),
+);
+
+describe.each(CLIS)("%s", (cli) =>
+  honours(async (scenario, key) => {
+    const { reply, edit, truncated, cut, refused } = TAKES[cli];
+    const takes = match(scenario)
+      .with({ type: "reply" }, ({ text }) => [reply(text, 1), reply(text, 2)])
+      .with({ type: "edit" }, ({ path, content, text }) => [
+        { ...preceded(edit(), reply(text)), write: { [path]: content } },
+      ])
+      .with({ type: "truncated" }, ({ text }) => [truncated(text)])
+      .with({ type: "cut" }, ({ text }) => [cut(text)])
+      .with({ type: "refused" }, ({ status, message }) => [refused(status, message)])
+      .with({ type: "silent" }, () => [{ exit: "never" }])
+      .exhaustive();
+    const { adapter, starts, remove } = await stage({ cli }, takes, { SOME_API_KEY: key });
+    const inputs = () => starts().map(({ input }) => input);
+    return { adapter, received: () => inputs().join(), tokens: ONE_REPLY, close: remove };
+  }),
+);
+
+describe("command", () =>
+  honours(
+    async (scenario, key) => {
+      const { root, env, remove } = emptyPlace();
+      const body = match(scenario)
+        .with({ type: "reply" }, ({ text }) => `echo '${text}'`)
+        .with({ type: "edit" }, ({ path, content, text }) => `printf '${content}' > ${path}; echo '${text}'`)
+        .with({ type: "cut" }, ({ text }) => `echo '${text}'; echo 'Connection reset' >&2; exit 1`)
+        .with({ type: "refused" }, ({ message }) => `echo '${message}' >&2; exit 1`)
+        .otherwise(() => "sleep 60");
+      writeFiles(root, { prompts: "", "agent.sh": `#!/bin/sh\ncat >> ${root}/prompts\n${body}\n` });
+      return {
+        adapter: await createAdapter("mine", { command: "./agent.sh" }, { root, env: { ...env, MY_TOKEN: key } }),
+        received: () => readFileSync(join(root, "prompts"), "utf8"),
+        close: remove,
+      };
+    },
+    ["truncated"],
+  ));
+
+describe("the sample in the docs", async () => {
+  const page = readFileSync(join(import.meta.dirname, "../../docs/adapters.md"), "utf8");
+  const [, source] = /```js\n(export function chatAdapter.*?)```/s.exec(page);
+  const chatAdapter = new Function(`return ${source.replace("export ", "")}`)();
+  honours(
+    async (scenario, key) => {
+      const mock = await startMock(turnsFor(scenario));
+      return {
+        adapter: chatAdapter(`${mock.url}/v1`, "small", key),
+        received: () => mock.requests.map(({ raw }) => raw).join(),
+        tokens: ONE_REPLY,
+        close: mock.close,
+      };
+    },
+    ["edit"],
+  );
+});
+
+test("an adapter that always claims success fails every check", async () => {
+  const adapter = { usesCheckout: true, complete: async () => ({ text: "All done.", finish: "stop" }) };
+  const checks = adapterContract(() => ({ adapter, received: () => "something" }));
+  const results = await Promise.allSettled(checks.map(({ run }) => run()));
+  expect(results.map(({ status }) => status)).toEqual(checks.map(() => "rejected"));
+});

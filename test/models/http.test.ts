@@ -1,0 +1,127 @@
+import { toJsonSchema } from "@valibot/to-json-schema";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { enforceable } from "../../src/models/http/schema.ts";
+import { createAdapter } from "../../src/models/presets.ts";
+import { REPLIES } from "../../src/review/replies.ts";
+import { ask, FAKE_KEY, HTTP_PRESETS, providerEnv } from "../support/mock-models.ts";
+import { startMock } from "../support/mock-server.ts";
+
+const DONE = { say: "done" };
+const schemaOf = (kind) => toJsonSchema(REPLIES[kind].schema, { typeMode: "input", errorMode: "ignore" });
+const schema = schemaOf("proposal");
+
+async function start(preset, turns) {
+  const mock = await startMock(turns);
+  onTestFinished(() => mock.close());
+  return { ...mock, adapter: await createAdapter("mine", preset, { root: "/", env: providerEnv(mock.url) }) };
+}
+
+describe.each([
+  ["anthropic", "/v1/messages", (body) => body.output_config?.format.schema, 0.00159],
+  ["openai", "/v1/responses", (body) => body.text?.format?.schema, 0.00085],
+  [
+    "google",
+    "/v1beta/models/gemini-2.5-pro:streamGenerateContent",
+    (body) => body.generationConfig.responseSchema,
+    0.00085,
+  ],
+  ["openai-compatible", "/v1/chat/completions", (body) => body.response_format?.json_schema.schema, null],
+])("%s", (provider, path, schemaIn, costUsd) => {
+  const preset = HTTP_PRESETS[provider];
+
+  test("sends the key, the limit and the schema to its own route, and prices the reply", async () => {
+    const { adapter, requests } = await start({ ...preset, maxOutputTokens: 1234 }, [DONE]);
+    const warn = vi.spyOn(console, "warn");
+    onTestFinished(() => warn.mockRestore());
+    expect((await ask(adapter, { schema })).usage.costUsd).toEqual(costUsd && expect.closeTo(costUsd, 9));
+    expect(requests[0].path).toBe(path);
+    expect(Object.values(requests[0].headers).join()).toContain(FAKE_KEY);
+    expect(requests[0].raw).toMatch(/"max_?(?:output_?)?tokens":1234/i);
+    expect(Object.keys(schemaIn(requests[0].body).properties)).toEqual(["summary", "changes", "needs"]);
+    expect(warn).not.toHaveBeenCalled();
+  });
+
+  test("goes without a schema that the server refuses, from then on", async () => {
+    const { adapter, requests } = await start(preset, [{ status: 400, message: "Unknown response_format" }, DONE]);
+    for (const _ of [1, 2]) expect(await ask(adapter, { schema })).toMatchObject({ text: "done", finish: "stop" });
+    expect(requests.map(({ body }) => schemaIn(body) !== undefined)).toEqual([true, false, false]);
+  });
+
+  test("leaves a rate limit to the caller, with its wait and at no cost", async () => {
+    const { adapter, requests } = await start(preset, [{ status: 429, headers: { "retry-after": "90" } }]);
+    expect(await ask(adapter, { schema })).toMatchObject({
+      failure: { kind: "rate-limit", retryAfterMs: 90_000 },
+      usage: { costUsd: 0 },
+    });
+    expect(requests).toHaveLength(1);
+  });
+
+  test("fails on a stream that ends early, at an unknown cost", async () => {
+    const { adapter } = await start(preset, [{ say: "{}", cut: "stream" }]);
+    expect(await ask(adapter)).toMatchObject({
+      finish: "error",
+      failure: { kind: "transient" },
+      usage: { costUsd: null },
+    });
+  });
+});
+
+test("a compatible server gets no key that the preset does not name", async () => {
+  const { url, requests } = await start(HTTP_PRESETS.openai, [DONE]);
+  const preset = { provider: "openai-compatible", model: "small", baseUrl: `${url}/v1/` };
+  const adapter = await createAdapter("local", preset, { root: "/", env: { OPENAI_API_KEY: FAKE_KEY } });
+  expect((await ask(adapter)).text).toBe("done");
+  expect(requests[0].headers.authorization).toBeUndefined();
+});
+
+test("a redirect is not followed", async () => {
+  const elsewhere = await start(HTTP_PRESETS.anthropic, [DONE]);
+  const headers = { location: `${elsewhere.url}/v1/messages` };
+  const { adapter } = await start(HTTP_PRESETS.anthropic, [{ status: 307, headers }]);
+  expect((await ask(adapter)).failure).toEqual({ kind: "other" });
+  expect(elsewhere.requests).toEqual([]);
+});
+
+test("a server that has stopped is a transient failure, at no cost", async () => {
+  const { adapter, close } = await start(HTTP_PRESETS["openai-compatible"], [DONE]);
+  await close();
+  expect(await ask(adapter)).toMatchObject({ failure: { kind: "transient" }, usage: { costUsd: 0 } });
+});
+
+test("anthropic is told to cache the first message, and all but the last", async () => {
+  const { adapter, requests } = await start(HTTP_PRESETS.anthropic, [DONE]);
+  await ask(adapter, { messages: ["system", "user", "assistant", "user"].map((role) => ({ role, content: role })) });
+  const { system, messages } = requests[0].body;
+  const blocks = [...system, ...messages.flatMap(({ content }) => content)];
+  expect(blocks.map((block) => "cache_control" in block)).toEqual([true, false, true, false]);
+});
+
+describe("an enforceable schema", () => {
+  const nodesOf = (node) => [
+    node,
+    ...[...Object.values(node.properties ?? {}), ...(node.anyOf ?? []), node.items].filter(Boolean).flatMap(nodesOf),
+  ];
+
+  test.each(Object.keys(REPLIES))("for a %s meets the rules of OpenAI's strict mode", (kind) => {
+    const nodes = nodesOf(enforceable(schemaOf(kind), "null"));
+    expect(nodes.filter((node) => "default" in node || "$schema" in node)).toEqual([]);
+    for (const node of nodes.filter(({ type }) => type === "object")) {
+      expect(node).toMatchObject({ required: Object.keys(node.properties), additionalProperties: false });
+    }
+  });
+
+  test("says that a key has no value in one way only", () => {
+    const [text, nothing] = [{ type: "string" }, { type: "null" }];
+    const given = { type: "object", properties: { default: text, b: { anyOf: [text, nothing] } } };
+    expect(enforceable(given, "omitted").properties).toEqual({ default: text, b: text });
+    expect(enforceable(given, "null").properties).toEqual({ default: given.properties.b, b: given.properties.b });
+  });
+
+  test.each([
+    {},
+    { type: "string" },
+    { type: "object" },
+    { type: "object", properties: { a: { $ref: "#" } } },
+    { type: "object", properties: {}, additionalProperties: { type: "string" } },
+  ])("does not exist for %j", (given) => expect(enforceable(given, "null")).toBeNull());
+});

@@ -1,0 +1,85 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { describe, test, vi } from "vitest";
+import { supervise } from "../../src/process/supervise.ts";
+import { isRunning } from "../support/mock-place.ts";
+
+const BUILT = new URL("../../dist/process/supervise.js", import.meta.url);
+const job = (script: string, more = {}) => ({ argv: ["/bin/sh", "-c", script], cwd: "/", env: {}, ...more });
+
+/** Starts one child in its own group and one in a new session, both deaf to SIGTERM, and prints all three pids. */
+const brood = (then: string) => ({
+  argv: [
+    process.execPath,
+    "-e",
+    `const start = (detached) => child_process.spawn("/bin/sh", ["-c", "trap '' TERM; echo; exec sleep 60"], { detached });
+     const children = [start(false), start(true)];
+     Promise.all(children.map(({ stdout }) => events.once(stdout, "data"))).then(() => {
+       console.log(JSON.stringify([process.pid, ...children.map(({ pid }) => pid)]));
+       ${then}
+     });`,
+  ],
+  cwd: "/",
+  env: {},
+});
+
+describe.concurrent("a supervised program", () => {
+  test("gets its input, folder and environment, and reports its output and status", async ({ expect }) => {
+    let heard = "";
+    const more = { input: "é✓", env: { WORD: "word" }, onStderr: (chunk) => (heard += chunk) };
+    const exit = await supervise(job('cat; echo "$PWD $WORD $HOME" >&2; exit 3', more));
+    expect(exit).toEqual({ exitCode: 3, stdout: "é✓", stderr: "/ word \n", isStdoutWhole: true });
+    expect(heard).toBe(exit.stderr);
+  });
+
+  test("may ignore its input, and die of a signal", async ({ expect }) => {
+    expect((await supervise(job("kill -s KILL $$", { input: "x".repeat(5e6) }))).exitCode).toBe(137);
+  });
+
+  test("loses the middle of a long output", async ({ expect }) => {
+    const exit = await supervise(job("printf 0123456789", { keptCharacters: 4 }));
+    expect(exit).toMatchObject({ stdout: "01\n[6 characters left out]\n89", isStdoutWhole: false });
+  });
+
+  test("does not start if it is missing or already aborted", async ({ expect }) => {
+    await expect(supervise({ ...job(""), argv: ["/no/such/program"] })).rejects.toThrow("ENOENT");
+    await expect(supervise(job("", { signal: AbortSignal.abort(new Error("Too late.")) }))).rejects.toThrow(
+      "Too late.",
+    );
+  });
+
+  test("takes a background child that holds its output with it", async ({ expect }) => {
+    const { stdout } = await supervise(job("sleep 60 & echo $!"));
+    expect(stdout).toMatch(/^\d+\n$/);
+    expect(isRunning(Number(stdout))).toBe(false);
+  });
+
+  test("takes other groups with it when it exits", async ({ expect }) => {
+    const { exitCode, stdout } = await supervise(brood("setTimeout(process.exit, 1000)"));
+    expect([exitCode, ...JSON.parse(stdout).map(isRunning)]).toEqual([0, false, false, false]);
+  });
+
+  test("may tidy up when aborted", async ({ expect }) => {
+    const controller = new AbortController();
+    const more = { signal: controller.signal, onStdout: () => controller.abort() };
+    const exit = await supervise(job("trap 'echo tidied; exit' TERM; echo ready; while :; do :; done", more));
+    expect(exit).toMatchObject({ exitCode: null, stdout: "ready\ntidied\n" });
+  });
+
+  test("is killed with all of its descendants after the grace", async ({ expect }) => {
+    const controller = new AbortController();
+    const more = { signal: controller.signal, onStdout: () => controller.abort(), graceMs: 50 };
+    const { stdout } = await supervise({ ...brood(""), ...more });
+    expect(JSON.parse(stdout).map(isRunning)).toEqual([false, false, false]);
+  });
+
+  test("ends with all of its descendants when its supervisor is killed", async ({ expect }) => {
+    const script = `const { supervise } = await import("${BUILT}");
+      await supervise({ ...${JSON.stringify(brood(""))}, onStdout: console.log });`;
+    const supervisor = spawn(process.execPath, ["--input-type=module", "-e", script], { env: {} });
+    const pids = JSON.parse(await once(supervisor.stdout, "data"));
+    expect(pids.map(isRunning)).toEqual([true, true, true]);
+    supervisor.kill("SIGKILL");
+    await vi.waitFor(() => expect(pids.map(isRunning)).toEqual([false, false, false]), 20_000);
+  });
+});
