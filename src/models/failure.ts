@@ -1,4 +1,5 @@
-import { maskSecrets, SECRET_MASK } from "../review/source/secrets.ts";
+import { separateCredentials } from "../process/credentials.ts";
+import { maskSecrets } from "../review/source/secrets.ts";
 import type { FailureKind, ModelResponse } from "./types.ts";
 
 /** What is known of a failed call. Many programs give only prose. */
@@ -13,6 +14,8 @@ export interface Fault {
   readonly presumed?: FailureKind | undefined;
 }
 
+export const BROKEN_STREAM: Fault = { message: "The stream ended before the reply did.", kind: "transient" };
+
 const DAILY_LIMIT = /per.?day|daily (?:quota|limit)/i;
 const QUOTA =
   /insufficient.(?:quota|credits|balance)|current quota|quota exceeded|credit balance|out of credits|(?:usage|spend(?:ing)?) limit|hit your [\w ]{0,20}limit/i;
@@ -20,7 +23,7 @@ const LOGIN =
   /not logged in|\/login|(?:log|sign) in again|unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|auth method|(?:invalid|incorrect|missing|must specify).{0,30}api.?key|api.?key (?:is )?(?:not valid|invalid|missing|expired)/i;
 const RATE_LIMIT = /rate.?limit|too many requests|resource.(?:has been )?exhausted/i;
 const TRANSIENT =
-  /overloaded|high demand|temporar|unavailable|server.error|time[d ]*out|disconnected|terminated|connection (?:error|closed|lost|reset|refused|failed)|socket|fetch failed|ECONN|EAI_AGAIN|mid-(?:stream|response)|stream ended/i;
+  /overloaded|high demand|temporar|unavailable|server.error|time[d ]*out|disconnected|terminated|connection (?:error|closed|lost|reset|refused|failed)|socket|fetch failed|ECONN|EAI_AGAIN|mid-(?:stream|response)/i;
 
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 
@@ -60,18 +63,8 @@ export function classify(fault: Fault): NonNullable<ModelResponse["failure"]> {
   return waitMs === undefined ? { kind } : { kind, retryAfterMs: Math.ceil(waitMs) };
 }
 
-const CREDENTIAL_NAME = /KEY|TOKEN|SECRET|PASSW|CREDENTIAL/i;
-
-/** Shorter values, such as a limit in MAX_TOKENS, would be found all over ordinary text. */
-const MIN_CREDENTIAL_LENGTH = 8;
-
 /** The response for a failed call. Servers and programs echo keys, so those in `env`, and `key`, are masked. */
 export function failed(fault: Fault, env: NodeJS.ProcessEnv, key?: string): ModelResponse {
-  const credentials = Object.entries(env).flatMap(([name, value = ""]) =>
-    CREDENTIAL_NAME.test(name) && value.trim().length >= MIN_CREDENTIAL_LENGTH ? value.trim() : [],
-  );
-  const text = [...credentials, ...(key ? [key] : [])]
-    .sort((a, b) => b.length - a.length)
-    .reduce((masked, credential) => masked.replaceAll(credential, SECRET_MASK), fault.message);
+  const text = separateCredentials({ ...env, KEY_IN_USE: key }).conceal(fault.message);
   return { text: maskSecrets(text), finish: "error", failure: classify(fault) };
 }

@@ -2,11 +2,11 @@ import { MODE } from "./paths.ts";
 import { findMisplaced } from "./placement.ts";
 import { fileAt, pathsOf, resolveBatch, type Source } from "./resolve.ts";
 import { findPlaceholder } from "./source/placeholders.ts";
-import { findSecrets } from "./source/secrets.ts";
+import { findSecrets, SECRET_MASK } from "./source/secrets.ts";
 import { isTestFile } from "./source/test-files.ts";
 import { changesTestRun } from "./source/test-run.ts";
 import { compareTests } from "./source/tests.ts";
-import { countLines, lineAt } from "./text.ts";
+import { countLines, countOf, lineAt } from "./text.ts";
 import type { Blobs, Change, FileChange, PathFacts, TreeEntry } from "./types.ts";
 import { byPath, extendChange } from "./whole-change.ts";
 
@@ -67,18 +67,26 @@ function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: 
     const oldPath = from ?? path;
     const before = from === undefined && moved.has(path) ? null : (inBase.get(oldPath) as string | null);
     const after = textOf(entries.after);
-    const secret = after ? findSecrets(after, path).find(({ value }) => !isKnownSecret(value)) : undefined;
+    const secret = after && findNewSecret(path, before ?? "", after, isKnownSecret);
     return {
       path,
       change,
       ...(from !== undefined && { from }),
       ...(before !== null && after !== null && measureEdit(path, before, after)),
-      ...(after && secret && { secret: { line: lineAt(after, secret.offset), kind: secret.kind } }),
+      ...(secret && { secret }),
       ...compareTests({ path: oldPath, text: before ?? "" }, { path, text: after ?? "" }),
       ...(before !== null && before !== after && isTestFile(oldPath) && { editsTestFile: true }),
       ...(changesTestRun({ path, oldPath, before, after }, testCommand) && { changesTestRun: true }),
     };
   });
+}
+
+function findNewSecret(path: string, before: string, after: string, isKnown: (value: string) => boolean) {
+  const found = findSecrets(after, path).find(({ value }) => !isKnown(value));
+  if (found) return { line: lineAt(after, found.offset), kind: found.kind };
+  // The user's own credentials are masked before anything is stored, so here only the mask is left of one.
+  const isMasked = countOf(after, SECRET_MASK) > countOf(before, SECRET_MASK);
+  return isMasked && { line: lineAt(after, after.indexOf(SECRET_MASK)), kind: "a credential" };
 }
 
 function measureEdit(path: string, before: string, after: string): Partial<PathFacts> {

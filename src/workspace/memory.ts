@@ -72,6 +72,8 @@ export function memoryWorkspace(
   return {
     files: filesOf,
     open: async () => ({
+      root: process.cwd(),
+      confine: async () => {},
       base: await base,
       lockfiles: initial.map(({ path }) => path).filter(isLockfile),
       configs: new Map(initial.filter(({ path }) => isConfigName(path)).map(({ path, bytes }) => [path, bytes])),
