@@ -63,6 +63,14 @@ describe.each([
     expect(await journal.list({ idPrefix: "%" })).toEqual([]);
   });
 
+  it("gives a run to one host at a time", async () => {
+    const journal = create();
+    const [release, other] = [await journal.claim("a"), await journal.claim("b")];
+    expect(await journal.claim("a")).toBeNull();
+    for (const held of [release, other]) held();
+    (await journal.claim("a"))();
+  });
+
   it("refuses a second writer, a gap and a run without a start, and harms no append beside them", async () => {
     const journal = create();
     const outcomes = await Promise.allSettled([

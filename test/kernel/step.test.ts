@@ -146,6 +146,41 @@ describe("endings", () => {
   });
 });
 
+describe("resuming", () => {
+  const STALL = { ...FAIL, ending: { ...FAIL.ending, resumable: true } };
+  const resumed = (count, more) => ({ type: "run-resumed", count, budget: {}, ...more });
+  const steps = [job("a"), job("b", ["a"]), job("c", ["b"]), LAST];
+
+  it("starts the interrupted step again, and no finished one, however often", () => {
+    const run = start(steps).end("a").end("b", STALL).end("last").send(resumed(1));
+    run.send({ type: "run-canceled", reason: "Stop." }).end("last").send(resumed(2)).end("b").end("c").end("last");
+    expect([run.started().join(" "), run.state.status]).toEqual(["a b last b last b c last", "succeeded"]);
+  });
+
+  it("leaves a live run's keys open, charges nothing for the time that it lay still, and counts once", () => {
+    const run = start(steps).send(resumed(1, { atMs: 9000 }));
+    const { state } = run;
+    expect(run.send(resumed(1)).state).toBe(state);
+    expect(run.end("a", DONE, { atMs: 9005 }).state).toMatchObject({ running: ["b"], spent: { wallclockMs: 5 } });
+  });
+
+  it("does not reopen a verdict", () => {
+    const run = start(steps).end("a", FAIL).end("last");
+    const { state } = run;
+    expect(run.send(resumed(1)).state).toBe(state);
+  });
+
+  it("remembers what was spent, so only a larger budget lets the run go on", () => {
+    const usage = { agent: "model", inputTokens: 9, outputTokens: 1, costUsd: 0 };
+    const run = start(steps.slice(0, 2), { tokens: 5 }).end("a", DONE, { usage });
+    expect(run.send(resumed(1, { budget: { tokens: 5 } })).decisions.slice(-2)).toMatchObject([
+      { status: "failed" },
+      { status: "failed" },
+    ]);
+    expect(run.send(resumed(2, { budget: { tokens: 10 } })).state.running).toEqual(["b"]);
+  });
+});
+
 describe("sending work back", () => {
   const chain = [job("a", [], { maxReturns: 1 }), job("b", ["a"], { maxReturns: 1 }), job("c", ["b"])];
 

@@ -52,8 +52,15 @@ describe("over any sequence of events", () => {
       for (const { before, state, effects } of turns) {
         if (state !== before) expect(effects).toHaveLength(isOver(state) ? 0 : 1);
       }
-      // The baseline, 3 plans and 5 proposals of 3 calls each, 3 rounds of review, writing and tests, and the docs.
-      expect(turns.flatMap(({ effects }) => effects).length).toBeLessThanOrEqual(1 + 8 * 3 + 3 * (6 + 3) + 7);
+      // Questions: 3 plans, 5 proposals, 3 reviews and the docs. Others: the baseline, 3 rounds and the docs.
+      const counts = (isPaid) =>
+        turns.flatMap(({ effects }) => effects).filter(({ request }) => !!request.paid === isPaid);
+      expect(
+        counts(true).filter(({ request }) => !request.retry && request.followUps.length === 0).length,
+      ).toBeLessThanOrEqual(12);
+      for (const { request } of counts(true))
+        expect([request.followUps.length <= 5, (request.retry?.count ?? 0) <= 4]).toEqual([true, true]);
+      expect(counts(false).length).toBeLessThanOrEqual(1 + 3 * 6 + 4);
     }));
 
   it("nothing is written before its approval", () =>

@@ -86,6 +86,7 @@ describe("checking the answer", () => {
         { path: "b", action: "edit" },
       ],
       docs: [],
+      read: [],
     });
     const padded = { path: "a", from: "a", content: "", edits: [], delete: false, executable: null };
     expect(changesIn(JSON.stringify(proposal(padded)))).toEqual([put("a", "")]);

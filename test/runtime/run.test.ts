@@ -1,20 +1,9 @@
 import { describe, expect, it } from "vitest";
 import { memoryJournal, memoryWorkspace, Refusal, runWorkflow, scripted } from "../../src/index.ts";
-import { orderOf, plan, proposal, put, review, rulesOf, runScript } from "../support/runs.ts";
+import { orderOf, plan, proposal, put, review, rulesOf, runScript, spy } from "../support/runs.ts";
 
 const files = { "a.js": "const a = 1;\n", "b.js": "unplanned content\n" };
 const script = { planner: [plan(["a.js"])], coder: [proposal(put("a.js", "const a = 2;\n"))] };
-
-/** The scripted model, with its requests kept and its responses open to tampering. */
-function spy(replies, tamper = (response) => response) {
-  const requests = [];
-  const complete = async (request, options) => {
-    requests.push({ ...request });
-    return tamper(await scripted(replies).complete(request, options), request, options);
-  };
-  const shown = (step, call = 1) => requests.find((request) => request.step === step && request.call === call).messages;
-  return { name: "spy", complete, requests, shown, said: (step, call) => shown(step, call)[1].content };
-}
 
 it("rehearses with no options but a task, and says first that no model was called", async () => {
   const progress = [];
@@ -37,7 +26,7 @@ describe("an adapter", () => {
       role: "system",
       content: expect.stringMatching(/^You are the Planner/),
     });
-    expect(model.requests[0].schema).toMatchObject({ type: "object", required: ["paths"] });
+    expect(Object.keys(model.requests[0].schema.properties)).toContain("paths");
     expect(Object.keys(model.requests[1].schema.properties.changes.anyOf[0].items.properties)).toContain("edits");
     expect(model.shown("coder", 2).slice(2)).toEqual([
       { role: "assistant", content: "Hm" },

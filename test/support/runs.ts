@@ -28,3 +28,23 @@ export async function judge({ files, changes, paths, ...options }) {
   const run = await runScript({ files, script, passes: () => true, ...options });
   return { rules: rulesOf(run), findings: run.findings, files: run.files };
 }
+
+/** The scripted model, with its requests kept and its responses open to tampering. */
+export function spy(replies, tamper = (response) => response) {
+  const requests = [];
+  const complete = async (request, options) => {
+    requests.push({ ...request });
+    return tamper(await scripted(replies).complete(request, options), request, options);
+  };
+  const shown = (step, call = 1) => requests.find((request) => request.step === step && request.call === call).messages;
+  return {
+    name: "spy",
+    complete,
+    requests,
+    shown,
+    said: (step, call) =>
+      shown(step, call)
+        .map(({ content }) => content)
+        .join("\n\n"),
+  };
+}
