@@ -21,7 +21,8 @@ export function decodeUserText(bytes: Uint8Array, name: string): string {
 
 /** Reads JSON from a file named so, and YAML from any other. */
 export async function parseDocument(bytes: Uint8Array, name: string): Promise<unknown> {
-  const text = decodeUserText(bytes, name);
+  // The parser takes a lone carriage return for text, so one leading comment would swallow such a file whole.
+  const text = decodeUserText(bytes, name).replace(/\r\n?/g, "\n");
   const format = /\.json$/i.test(name) ? "JSON" : "YAML";
   try {
     return format === "JSON"

@@ -149,7 +149,7 @@ describe("planbound.yaml", () => {
   it.each([
     "protect: [a.js]",
     "\uFEFF# Ours\r\nprotect:\r\n  - ' a.js '\r\ntest:\r\n",
-    "protect: a.js",
+    "# Ours\rprotect: a.js\r",
     '{"allow": ["src/**"]}',
   ])("is read from %j", async (text) => expect(rulesOf(await withConfig(text))).toEqual(["protected-path a.js"]));
 
