@@ -1,11 +1,9 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { constants } from "node:os";
-import { delimiter, join } from "node:path";
 import type { Readable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { environmentWithoutCredentials } from "./environment.ts";
+import { environmentFor } from "./environment.ts";
 import type { CommandResult } from "./types.ts";
 
 /** Of a longer output, this much of the start and this much of the end are kept. */
@@ -14,8 +12,15 @@ const KEPT_BYTES = 512 * 1024;
 /** A process that left the group can hold the pipe open for ever, so the last output gets only this long. */
 const DRAIN_MS = 500;
 
-/** The first half waits on a pipe that closes when Planbound dies, however it dies, and then ends the whole group. */
-const WATCHED = '(read _ <&3; kill -KILL 0) >/dev/null 2>&1 & exec /bin/sh -c "$1" 2>&1 3<&-';
+/** A timer set for longer than this fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/**
+ * Waits on a pipe that closes when Planbound dies, however it dies, and then ends the whole group. It ignores the
+ * signals that a script may send to its own group to tidy up.
+ */
+const WATCHDOG = 'trap "" HUP INT TERM; (read _ <&3; kill -KILL 0) >/dev/null 2>&1 & trap - HUP INT TERM';
+const WATCHED_COMMAND = `${WATCHDOG}; exec /bin/sh -c "$1" 2>&1 3<&-`;
 
 function collectOutput(stream: Readable): () => string {
   const head: Buffer[] = [];
@@ -41,20 +46,6 @@ function collectOutput(stream: Readable): () => string {
   };
 }
 
-/** Puts the checkout's own tools and sources first, ahead of any that point back at the user's files. */
-function environmentFor(cwd: string): NodeJS.ProcessEnv {
-  const env = environmentWithoutCredentials();
-  const before = (rest: string | undefined, ...first: string[]) => [...first, rest].filter(Boolean).join(delimiter);
-  const isPython = ["pyproject.toml", "setup.py"].some((name) => existsSync(join(cwd, name)));
-  return {
-    ...env,
-    // Test runners stay out of watch mode when this is set.
-    CI: env.CI || "true",
-    PATH: before(env.PATH, join(cwd, "node_modules", ".bin")),
-    ...(isPython && { PYTHONPATH: before(env.PYTHONPATH, join(cwd, "src"), cwd) }),
-  };
-}
-
 /** Runs a shell command. Its process group ends with it, at its deadline, on abort, or when this process dies. */
 export async function runCommand(
   command: string,
@@ -63,7 +54,7 @@ export async function runCommand(
   signal: AbortSignal,
 ): Promise<CommandResult> {
   signal.throwIfAborted();
-  const child = spawn("/bin/sh", ["-c", WATCHED, "sh", command], {
+  const child = spawn("/bin/sh", ["-c", WATCHED_COMMAND, "sh", command], {
     cwd,
     env: environmentFor(cwd),
     detached: true,
@@ -81,10 +72,11 @@ export async function runCommand(
   };
 
   let isLate = false;
-  const deadline = setTimeout(() => {
+  const endLate = () => {
     isLate = true;
     endGroup();
-  }, timeoutMs);
+  };
+  const deadline = setTimeout(endLate, Math.min(timeoutMs, LONGEST_TIMER_MS));
   signal.addEventListener("abort", endGroup);
   try {
     const [code, killedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals];

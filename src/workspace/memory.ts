@@ -5,6 +5,7 @@ import { isLockfile } from "../review/lockfiles.ts";
 import { describeUnsafeName, foldersAbove, MODE, withoutDotSlash } from "../review/paths.ts";
 import { decodeText } from "../review/text.ts";
 import type { TreeEntry } from "../review/types.ts";
+import { afterFailedSetup } from "./failed-setup.ts";
 import { isConfigName } from "./project.ts";
 import type { CommandResult, Workspace } from "./types.ts";
 
@@ -40,6 +41,15 @@ function checkPaths(paths: readonly string[]): void {
   }
 }
 
+function collectFrom(files: MemoryFiles, paths: readonly string[]): Map<string, Uint8Array> {
+  const collected = new Map<string, Uint8Array>();
+  for (const path of paths.filter((wanted) => Object.hasOwn(files, wanted))) {
+    const { mode, bytes } = storedForm(files[path] as MemoryFile);
+    if (mode !== MODE.symlink) collected.set(path, bytes);
+  }
+  return collected;
+}
+
 /** A workspace with no disk behind it, for tests and simulations. Its tree ids are those that git would give. */
 export function memoryWorkspace(
   files: MemoryFiles = {},
@@ -60,13 +70,15 @@ export function memoryWorkspace(
   async function execute(command: string, tree: string) {
     if (!shell)
       throw new Refusal(`A memory workspace cannot run "${command}". Give it a "shell" function, or use gitWorkspace.`);
-    const { exitCode, output = "", files: written = {} } = await shell(command, await filesOf(tree));
-    return { exitCode, output, written };
+    const before = await filesOf(tree);
+    const { exitCode, output = "", files: written } = await shell(command, before);
+    return { exitCode, output, after: { ...before, ...written } };
   }
 
   async function failedSetup(setup: string | null, tree: string): Promise<CommandResult | null> {
-    const result = setup === null ? null : await execute(setup, tree);
-    return result?.exitCode === 0 ? null : result;
+    if (setup === null) return null;
+    const { exitCode, output } = await execute(setup, tree);
+    return exitCode === 0 ? null : { exitCode, output };
   }
 
   return {
@@ -87,10 +99,9 @@ export function memoryWorkspace(
       prepare: ({ setup, tree }) => failedSetup(setup, tree),
       async run({ command, setup, tree, collect }) {
         const failure = await failedSetup(setup, tree);
-        if (failure) return { ...failure, files: new Map() };
-        const { written, ...result } = await execute(command, tree);
-        const collected = Object.entries(written).filter(([path]) => collect.includes(path));
-        return { ...result, files: new Map(collected.map(([path, file]) => [path, storedForm(file).bytes])) };
+        if (failure) return afterFailedSetup(failure);
+        const { after, ...result } = await execute(command, tree);
+        return { ...result, files: collectFrom(after, collect) };
       },
       close: async () => {},
     }),

@@ -1,46 +1,89 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { messageOf, Refusal } from "../refusal.ts";
+import { leadsToFolder } from "./files.ts";
+
+// What a project's own files say about how to work on it.
 
 export const isConfigName = (name: string) => /^planbound\.ya?ml$/i.test(name);
 
-export const readConfigs = (root: string) =>
-  new Map(
-    readdirSync(root)
-      .filter(isConfigName)
-      .map((name) => [name, readFileSync(join(root, name))]),
-  );
-
-const shellQuote = (word: string) => `'${word.replaceAll("'", "'\\''")}'`;
+export function readConfigs(root: string): Map<string, Uint8Array> {
+  const read = (name: string) => {
+    try {
+      return readFileSync(join(root, name));
+    } catch (error) {
+      throw new Refusal(`Cannot read ${name} (${messageOf(error)}). Mend it, or remove it.`);
+    }
+  };
+  const names = readdirSync(root).filter(isConfigName);
+  return new Map(names.map((name) => [name, read(name)]));
+}
 
 /** The command that a project's files say its tests are run with, or null. */
 export function detectTestCommand(root: string): string | null {
-  const has = (...names: string[]) => names.some((name) => existsSync(join(root, name)));
-  const says = (name: string, pattern: RegExp) => has(name) && pattern.test(readFileSync(join(root, name), "utf8"));
-  const holds = (folder: string, pattern: RegExp) =>
-    has(`${folder}/.`) && readdirSync(join(root, folder)).some((name) => pattern.test(name));
+  const manifest = readManifest(root);
+  if (hasTestScript(manifest)) return packageTestCommand(root, manifest);
+  if (has(root, "Cargo.toml")) return "cargo test";
+  if (has(root, "go.mod")) return "go test ./...";
+  if (has(root, "pom.xml")) return has(root, "mvnw") ? "./mvnw -B test" : "mvn -B test";
+  if (has(root, "gradlew")) return "./gradlew test";
+  if (usesPytest(root)) return `${pythonOf(root)} -m pytest`;
+  return /^test\s*::?(?![:=])/m.test(textOf(root, "Makefile")) ? "make test" : null;
+}
 
-  if (
-    says(
-      "package.json",
-      /"scripts"\s*:\s*\{(?:\s*"(?:\\.|[^"\\])*"\s*[:,])*?\s*"test"\s*:\s*"(?!"|echo \\"Error: no test)/,
-    )
-  ) {
-    if (has("pnpm-lock.yaml")) return "pnpm test";
-    if (has("yarn.lock")) return "yarn test";
-    return has("bun.lock", "bun.lockb") ? "bun run test" : "npm test";
+const has = (root: string, ...names: string[]) => names.some((name) => existsSync(join(root, name)));
+
+/** Empty where there is no such file. The decoder drops a byte order mark. */
+function textOf(root: string, name: string): string {
+  const isFile = has(root, name) && statSync(join(root, name)).isFile();
+  return isFile ? new TextDecoder().decode(readFileSync(join(root, name))) : "";
+}
+
+interface Manifest {
+  readonly scripts?: { readonly test?: unknown };
+  readonly packageManager?: unknown;
+}
+
+function readManifest(root: string): Manifest {
+  const text = textOf(root, "package.json");
+  try {
+    return JSON.parse(text) ?? {};
+  } catch {
+    // Mending the manifest may be the task, and then its tests should still have to pass.
+    return /"test"\s*:/.test(text) ? { scripts: { test: "unreadable" } } : {};
   }
-  if (has("Cargo.toml")) return "cargo test";
-  if (has("go.mod")) return "go test ./...";
-  if (has("pom.xml")) return has("mvnw") ? "./mvnw -B test" : "mvn -B test";
-  if (has("gradlew")) return "./gradlew test";
-  if (
-    has("pytest.ini", "conftest.py") ||
-    ["pyproject.toml", "setup.cfg", "tox.ini"].some((name) => says(name, /^\[(?:tool[.:])?pytest/m)) ||
-    [".", "test", "tests"].some((folder) => holds(folder, /^test_.*\.py$|_test\.py$/))
-  ) {
-    // A virtual environment cannot be copied, since it holds its own absolute path.
-    const python = [".venv/bin/python", "venv/bin/python"].find((path) => has(path));
-    return `${python ? shellQuote(join(root, python)) : "python3"} -m pytest`;
-  }
-  return says("Makefile", /^test\s*:/m) ? "make test" : null;
+}
+
+/** The script that "npm init" writes only says that there are no tests. */
+const hasTestScript = ({ scripts }: Manifest) =>
+  typeof scripts?.test === "string" && scripts.test.trim() !== "" && !scripts.test.startsWith('echo "Error: no test');
+
+const PACKAGE_MANAGERS = [
+  { name: "pnpm", lockfiles: ["pnpm-lock.yaml"], command: "pnpm test" },
+  { name: "yarn", lockfiles: ["yarn.lock"], command: "yarn test" },
+  { name: "bun", lockfiles: ["bun.lock", "bun.lockb"], command: "bun run test" },
+  { name: "npm", lockfiles: [], command: "npm test" },
+];
+
+function packageTestCommand(root: string, { packageManager }: Manifest): string {
+  const declared = PACKAGE_MANAGERS.find(({ name }) => String(packageManager).startsWith(`${name}@`));
+  const manager = declared ?? PACKAGE_MANAGERS.find(({ lockfiles }) => has(root, ...lockfiles));
+  return manager?.command ?? "npm test";
+}
+
+function usesPytest(root: string): boolean {
+  const configures = (name: string) => /^\[(?:tool[.:])?pytest/m.test(textOf(root, name));
+  const holdsTests = (folder: string) =>
+    leadsToFolder(folder) && readdirSync(folder).some((name) => /^test_.*\.py$|_test\.py$/.test(name));
+  return (
+    has(root, "pytest.ini", "conftest.py") ||
+    ["pyproject.toml", "setup.cfg", "tox.ini"].some(configures) ||
+    [root, join(root, "test"), join(root, "tests")].some(holdsTests)
+  );
+}
+
+/** A virtual environment cannot be copied, since it holds its own absolute path, so it is used where it is. */
+function pythonOf(root: string): string {
+  const python = [".venv/bin/python", "venv/bin/python"].find((path) => has(root, path));
+  return python ? `'${join(root, python).replaceAll("'", "'\\''")}'` : "python3";
 }

@@ -1,0 +1,8 @@
+import type { CommandResult } from "./types.ts";
+
+/** What a job reports when its setup failed, so that its own command never ran. */
+export const afterFailedSetup = ({ exitCode, output }: CommandResult) => ({
+  exitCode,
+  output: `The setup command failed.\n${output}`,
+  files: new Map<string, Uint8Array>(),
+});
