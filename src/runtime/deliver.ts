@@ -1,5 +1,7 @@
 import { Refusal } from "../refusal.ts";
-import { type Applied, applyToBranch, applyToCheckout, type Delivery } from "../workspace/git/apply.ts";
+import { type Applied, applyToCheckout } from "../workspace/git/apply.ts";
+import { applyToBranch } from "../workspace/git/branch.ts";
+import type { Delivery } from "../workspace/git/merge.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
 import { outputsOf, type RunResult } from "./summary.ts";
 
@@ -21,16 +23,7 @@ export async function diffRun(dir: string, run: RunResult): Promise<Buffer> {
   const repository = await findRepository(dir);
   const change = await changeOf(repository, run);
   if (!change) return Buffer.alloc(0);
-  return repository.git.bytes([
-    "-c",
-    "core.quotePath=false",
-    "diff-tree",
-    "-p",
-    "-M",
-    "--binary",
-    change.base,
-    change.tree,
-  ]);
+  return repository.git.bytes(["diff-tree", "-p", "-M", "--binary", change.base, change.tree]);
 }
 
 export interface ApplyOptions {

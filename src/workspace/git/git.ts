@@ -1,21 +1,36 @@
 import { spawn } from "node:child_process";
 import { Refusal } from "../../refusal.ts";
 
-/** Even plumbing commands fire hooks and follow settings that were meant for the user's own work. */
-const NEUTRAL_SETTINGS = [
-  "core.hooksPath=/dev/null",
-  "core.fsmonitor=false",
-  "core.splitIndex=false",
-  "core.ignoreStat=false",
-  "core.safecrlf=false",
-  "submodule.recurse=false",
-].flatMap((setting) => ["-c", setting]);
+/** Arguments that override the user's settings for one command. */
+export const withSettings = (...settings: string[]) => settings.flatMap((setting) => ["-c", setting]);
 
-const AIMS_GIT = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
+/** Even plumbing commands fire hooks and follow settings that were meant for the user's own work. */
+const NEUTRAL_SETTINGS = withSettings(
+  "core.hooksPath=/dev/null",
+  "core.splitIndex=false",
+  "core.safecrlf=false",
+  "core.quotePath=false",
+  "core.useReplaceRefs=false",
+  "submodule.recurse=false",
+  // Each of these, set otherwise, lets git overlook a file or an edit.
+  "core.sparseCheckout=false",
+  "index.sparse=false",
+  "core.fsmonitor=false",
+  "core.ignoreStat=false",
+  "core.trustctime=true",
+);
+
+/** Messages are matched in English. Without optional locks, looking into a submodule leaves its index unwritten. */
+const NEUTRAL_ENVIRONMENT = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" };
+
+const AIMS_GIT = [
+  /^GIT_(?:DIR|COMMON_DIR|(?:IMPLICIT_)?WORK_TREE|PREFIX|NAMESPACE|CONFIG|DIFF_OPTS|\w+_PATHSPECS)$/,
+  /^GIT_(?:(?:INDEX|SHALLOW|GRAFT)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH)$/,
+];
 
 /** Inside a git hook, inherited variables would aim every git command at the user's own index. */
 export const environmentOutsideGit = (): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(process.env).filter(([name]) => !AIMS_GIT.test(name)));
+  Object.fromEntries(Object.entries(process.env).filter(([name]) => !AIMS_GIT.some((pattern) => pattern.test(name))));
 
 export interface GitOptions {
   readonly input?: string | Uint8Array;
@@ -37,7 +52,7 @@ export class Git {
   constructor(cwd: string, leading: readonly string[] = [], env: NodeJS.ProcessEnv = {}) {
     this.#cwd = cwd;
     this.#leading = leading;
-    this.#env = { ...environmentOutsideGit(), LC_ALL: "C", ...env };
+    this.#env = { ...environmentOutsideGit(), ...NEUTRAL_ENVIRONMENT, ...env };
   }
 
   /** For commands whose exit status is an answer. */
@@ -61,6 +76,10 @@ export class Git {
     });
   }
 
+  async succeeds(args: readonly string[]): Promise<boolean> {
+    return (await this.attempt(args)).exitCode === 0;
+  }
+
   async bytes(args: readonly string[], options?: GitOptions): Promise<Buffer> {
     const { exitCode, stdout, stderr } = await this.attempt(args, options);
     if (exitCode !== 0) throw new Error(`git ${args[0]} failed: ${stderr}`);
@@ -77,6 +96,7 @@ export class Git {
   }
 }
 
-export const splitFields = (output: Buffer) => output.toString().split("\0").slice(0, -1);
+export const splitFields = (output: Buffer, encoding: BufferEncoding = "utf8") =>
+  output.toString(encoding).split("\0").slice(0, -1);
 
 export const joinFields = (fields: readonly string[]) => fields.map((field) => `${field}\0`).join("");

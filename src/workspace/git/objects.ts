@@ -15,6 +15,9 @@ export async function readObjects(git: Git, ids: readonly string[]): Promise<Git
   });
 }
 
+/** As git does on a fetch, this many objects or more stay in their pack: a file for each is slow to write. */
+const UNPACK_LIMIT = 100;
+
 const PACK_TYPE = { tree: 2, blob: 3 } as const;
 
 /** An entry of a pack starts with its type and size: four bits of the size in the first byte, seven in each other. */
@@ -30,5 +33,6 @@ export async function storeObjects(git: Git, objects: readonly GitObject[], hash
   header.writeUInt32BE(objects.length, 8);
   const entries = objects.flatMap((object) => [packEntryHeader(object), deflateSync(object.bytes, { level: 0 })]);
   const pack = Buffer.concat([header, ...entries]);
-  await git.bytes(["unpack-objects", "-q"], { input: Buffer.concat([pack, createHash(hash).update(pack).digest()]) });
+  const command = objects.length < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
+  await git.bytes(command, { input: Buffer.concat([pack, createHash(hash).update(pack).digest()]) });
 }

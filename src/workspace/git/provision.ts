@@ -1,83 +1,98 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { runCommand } from "../command.ts";
+import { statBeneath } from "../files.ts";
 import type { CommandResult, Job } from "../types.ts";
-import { copyInstalled, discardCaches, fingerprint, installedFolders } from "./dependencies.ts";
+import { copyInstalled, discardCaches, fingerprint, hasRoomFor, installedFolders } from "./dependencies.ts";
+import { describeInstall } from "./install.ts";
+import type { Listing } from "./listing.ts";
+import type { Repository } from "./repository.ts";
 import type { Slot } from "./slot.ts";
-import { PACKAGE_FILES } from "./snapshot.ts";
 
-/** The packages that the user has installed. */
-export interface Installed {
-  readonly root: string;
+/** Folders of installed packages, and text that tells where their contents come from. */
+interface Packages {
+  readonly origin: string;
   readonly folders: readonly string[];
+}
+
+/** The note that a slot keeps on its packages, with their fingerprint from before any job could touch them. */
+interface Stamp extends Packages {
   readonly fingerprint: string;
 }
 
-/** Says where a slot's installed packages came from, and what they were like then. */
-interface Stamp {
-  readonly source: string;
-  readonly folders: readonly string[];
-  readonly fingerprint: string;
-}
+const STAMP = "packages";
 
-/** Any other setup may build or install the project itself, and would go stale with the first edit. */
-const PLAIN_INSTALL = /^(?:(?:npm|pnpm|yarn|bun) (?:ci|i|install)|yarn)(?: --?[\w=-]+)*$/;
-const INSTALL_INPUTS = [...PACKAGE_FILES, ".npmrc", "patches", ":(glob)**/*.prisma"];
+/** Readies one slot for one job after another. Packages are slow to get, so they stay for as long as they are right. */
+export class Provisioner {
+  readonly #repository: Repository;
+  readonly #slot: Slot;
+  /** The user's packages as last seen. A session looks through the same folders only once. */
+  #seen: Packages | undefined;
 
-function readStamp(file: string): Stamp | null {
-  try {
-    return JSON.parse(readFileSync(file, "utf8"));
-  } catch {
+  constructor(repository: Repository, slot: Slot) {
+    this.#repository = repository;
+    this.#slot = slot;
+  }
+
+  /** Makes the slot a clean checkout of a tree, set up. Resolves to the setup's result if that failed. */
+  async provide(
+    listing: Listing,
+    { setup, timeoutMs }: Pick<Job, "setup" | "timeoutMs">,
+    signal: AbortSignal,
+  ): Promise<CommandResult | null> {
+    const install = await describeInstall(this.#repository.git, setup, listing);
+    if (install !== null && (await this.#resetKeeping(install, listing))) return null;
+
+    const packages = this.#usersPackages(listing);
+    if (!(await this.#resetKeeping(packages.origin, listing))) await this.#resetCopying(packages, listing, signal);
+    if (setup === null) return null;
+
+    const result = await runCommand(setup, this.#slot.dir, timeoutMs, signal);
+    if (result.exitCode !== 0) return result;
+    // What is tested must be what is delivered, whatever the setup did to it.
+    await this.#slot.restore(listing.tree);
+    if (install !== null) await this.#stampInstall(install, listing);
     return null;
   }
-}
 
-/** Makes a slot a clean checkout of a tree with the project's dependencies. Resolves to the setup's result if it failed. */
-export async function provision(
-  slot: Slot,
-  installed: Installed,
-  { tree, setup, timeoutMs }: Pick<Job, "tree" | "setup" | "timeoutMs">,
-  signal: AbortSignal,
-): Promise<CommandResult | null> {
-  const stampFile = join(slot.home, "installed.json");
-  const stamp = readStamp(stampFile);
-  await slot.reset(tree, stamp?.folders ?? []);
-  const isIntact = (source: string) =>
-    stamp?.source === source && stamp.fingerprint === fingerprint(slot.dir, stamp.folders);
-  const writeStamp = (source: string, folders: readonly string[]) =>
-    writeFileSync(stampFile, JSON.stringify({ source, folders, fingerprint: fingerprint(slot.dir, folders) }));
-  discardCaches(slot.dir, stamp?.folders ?? []);
-
-  const isPlainInstall = setup !== null && PLAIN_INSTALL.test(setup);
-  const install = isPlainInstall && `${setup}\n${await slot.git.text(["ls-files", "-s", "--", ...INSTALL_INPUTS])}`;
-  if (install && isIntact(install)) return null;
-
-  if (!isIntact(installed.fingerprint)) {
-    if (stamp?.folders.length) await slot.reset(tree, []);
-    // Installed packages that are committed arrive with the tree.
-    const folders = installed.folders.filter((folder) => !existsSync(join(slot.dir, folder)));
-    await copyInstalled(installed.root, slot.dir, folders);
-    discardCaches(slot.dir, folders);
-    writeStamp(installed.fingerprint, folders);
+  #usersPackages(listing: Listing): Packages {
+    const { root } = this.#repository;
+    const folders = installedFolders(root, listing);
+    if (this.#seen?.folders.join("\0") === folders.join("\0")) return this.#seen;
+    this.#seen = { origin: `a copy of ${fingerprint(root, folders)}`, folders };
+    return this.#seen;
   }
-  if (setup === null) return null;
 
-  const result = await runCommand(setup, slot.dir, timeoutMs, signal);
-  if (result.exitCode !== 0) return result;
-  // What is tested must be what is delivered, whatever the setup did to it.
-  await slot.restore(tree);
-  if (install) {
-    const folders = await foldersIfNothingElse(slot);
-    if (folders) writeStamp(install, folders);
+  /** Resets the slot around its packages, if they are from this origin and untouched. Resolves to whether it did. */
+  async #resetKeeping(origin: string, listing: Listing): Promise<boolean> {
+    const { dir } = this.#slot;
+    const stamp = this.#slot.readNote<Stamp>(STAMP);
+    if (stamp?.origin !== origin || !stamp.folders.every((folder) => hasRoomFor(listing, folder))) return false;
+    await this.#slot.reset(listing, stamp.folders);
+    const arePresent = stamp.folders.every((folder) => statBeneath(dir, folder));
+    if (!arePresent || fingerprint(dir, stamp.folders) !== stamp.fingerprint) return false;
+    discardCaches(dir, stamp.folders);
+    return true;
   }
-  return null;
-}
 
-/** The folders of installed packages, provided that the install left nothing else, such as a build. */
-async function foldersIfNothingElse({ git, dir }: Slot): Promise<string[] | null> {
-  const folders = installedFolders(dir, await git.fields(["ls-files", "-z", "--", ...PACKAGE_FILES]));
-  const leftovers = await git.fields(["ls-files", "-o", "--directory", "-z"]);
-  return leftovers.every((path) => folders.includes(path.slice(0, -1)))
-    ? leftovers.map((path) => path.slice(0, -1))
-    : null;
+  async #resetCopying(packages: Packages, listing: Listing, signal: AbortSignal): Promise<void> {
+    await this.#slot.reset(listing, []);
+    for (const folder of packages.folders) {
+      signal.throwIfAborted();
+      await copyInstalled(this.#repository.root, this.#slot.dir, folder);
+    }
+    discardCaches(this.#slot.dir, packages.folders);
+    this.#stamp(packages);
+  }
+
+  /** A reset would lose anything but packages, so an install that left more, such as a build, must run every time. */
+  async #stampInstall(origin: string, listing: Listing): Promise<void> {
+    const folders = installedFolders(this.#slot.dir, listing);
+    const leftovers = await this.#slot.git.fields(["ls-files", "--others", "--directory", "-z"]);
+    const expected = new Set(folders.map((folder) => `${folder}/`));
+    if (leftovers.every((path) => expected.has(path))) this.#stamp({ origin, folders });
+  }
+
+  #stamp(packages: Packages): void {
+    const stamp: Stamp = { ...packages, fingerprint: fingerprint(this.#slot.dir, packages.folders) };
+    this.#slot.writeNote(STAMP, stamp);
+  }
 }

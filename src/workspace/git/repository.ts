@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Refusal } from "../../refusal.ts";
-import { Git } from "./git.ts";
+import { Git, withSettings } from "./git.ts";
 
 export interface Repository {
   /** The top of the user's checkout. */
@@ -20,7 +20,11 @@ export async function findRepository(dir: string): Promise<Repository> {
     throw new Refusal(`${resolve(dir)} is not in a git repository. Change to your project, or run "git init" here.`);
   }
   if (exitCode !== 0) throw new Refusal(`Git finds no checkout at ${resolve(dir)}. Change to one. Git says: ${stderr}`);
-  const [root, gitDir, commonDir] = stdout.toString().split("\n") as [string, string, string];
+  const lines = stdout.toString().split("\n").slice(0, -1);
+  if (lines.length !== 3) {
+    throw new Refusal("Planbound needs git 2.38 or later, and a repository with no line break in its own path.");
+  }
+  const [root, gitDir, commonDir] = lines as [string, string, string];
   return { root, gitDir, commonDir, git: new Git(root) };
 }
 
@@ -49,6 +53,9 @@ export const OWN_IDENTITY = {
   GIT_COMMITTER_EMAIL: "planbound@localhost",
 };
 
-/** A commit that exists only because a git command wants one. No ref leads to it. */
-export const scratchCommit = ({ git }: Repository, tree: string, parent?: string): Promise<string> =>
-  git.text(["commit-tree", tree, "-m", "Planbound", ...(parent ? ["-p", parent] : [])], { env: OWN_IDENTITY });
+/** Git with another folder as its checkout, and another index. Objects and settings are still the user's. */
+export function gitInFolder({ gitDir }: Repository, folder: string, index: string): Git {
+  // The user's disk may not keep modes or times well. Here, every change must show.
+  const settings = withSettings("core.fileMode=true", "core.checkStat=default");
+  return new Git(folder, [`--git-dir=${gitDir}`, `--work-tree=${folder}`, ...settings], { GIT_INDEX_FILE: index });
+}

@@ -1,29 +1,48 @@
 import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { hashNameOf } from "../../objects/store.ts";
-import { MODE } from "../../review/paths.ts";
-import { Git } from "./git.ts";
+import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { messageOf, Refusal } from "../../refusal.ts";
+import { nameOf } from "../../review/paths.ts";
+import { isWithin, removeAll } from "../files.ts";
+import type { Git } from "./git.ts";
+import { type Listing, versionsIn } from "./listing.ts";
 import { tryLock } from "./lock.ts";
-import { type Repository, scratchCommit } from "./repository.ts";
-import { copyIndex } from "./snapshot.ts";
+import { gitInFolder, type Repository } from "./repository.ts";
+import { sweep } from "./sweep.ts";
+import { writeThrowawayGitFolder } from "./throwaway.ts";
+
+/** The folder that holds a checkout's slots. It is private, as they are copies of the user's code. */
+export function openPool({ root, gitDir }: Repository, cacheDir: string): string {
+  const pool = join(cacheDir, createHash("sha1").update(gitDir).digest("hex").slice(0, 16));
+  const nextStep = "Set XDG_CACHE_HOME to a writable folder outside the project.";
+  let existing = pool;
+  while (!existsSync(existing)) existing = dirname(existing);
+  if (isWithin(root, realpathSync(existing))) {
+    throw new Refusal(`The cache ${cacheDir} is inside the project, where tests could import your files. ${nextStep}`);
+  }
+  try {
+    mkdirSync(pool, { recursive: true, mode: 0o700 });
+  } catch (error) {
+    throw new Refusal(`Cannot make the cache ${cacheDir} (${messageOf(error)}). ${nextStep}`);
+  }
+  return pool;
+}
 
 /**
- * A scratch checkout, leased from a repository's pool. It lives outside the project, where no test runner or import
- * can confuse the two, and its own ".git" is a throwaway, so git commands run in it cannot reach the user's branches.
+ * A scratch checkout, leased from a pool. It lives outside the project, where no test runner or import can confuse the
+ * two, and its own ".git" is a throwaway, so git commands run in it cannot reach the user's branches.
  */
 export class Slot {
-  /** Holds the checkout and what is known about it. */
-  readonly home: string;
   readonly dir: string;
-  /** Git as Planbound runs it here: on the user's objects and settings, with an index that commands never see. */
+  /** Git as Planbound runs it here, with an index that commands never see. */
   readonly git: Git;
   readonly release: () => void;
   readonly #repository: Repository;
+  /** Holds the checkout, its index and the notes. */
+  readonly #home: string;
   readonly #index: string;
 
-  static async lease(repository: Repository, cacheDir: string): Promise<Slot> {
-    const pool = join(cacheDir, createHash("sha1").update(repository.gitDir).digest("hex").slice(0, 16));
+  static async lease(repository: Repository, pool: string): Promise<Slot> {
     for (let number = 1; ; number++) {
       const release = await tryLock(join(pool, `${number}.lock`));
       if (release) return new Slot(repository, join(pool, String(number)), release);
@@ -31,35 +50,33 @@ export class Slot {
   }
 
   private constructor(repository: Repository, home: string, release: () => void) {
-    this.home = home;
     // Some tools take the project's name from its folder.
     this.dir = join(home, "checkout", basename(repository.root));
     this.release = release;
     this.#repository = repository;
+    this.#home = home;
     this.#index = join(home, "index");
-    const settings = [
-      "core.sparseCheckout=false",
-      "index.sparse=false",
-      "core.trustctime=true",
-      "core.checkStat=default",
-    ];
-    const leading = [
-      `--git-dir=${repository.gitDir}`,
-      `--work-tree=${this.dir}`,
-      ...settings.flatMap((s) => ["-c", s]),
-    ];
-    this.git = new Git(this.dir, leading, { GIT_INDEX_FILE: this.#index });
+    this.git = gitInFolder(repository, this.dir, this.#index);
   }
 
   /** Makes the checkout hold exactly a tree, and the `kept` folders. */
-  async reset(tree: string, kept: readonly string[]): Promise<void> {
-    try {
-      await this.#reset(tree, kept);
-    } catch {
-      // A killed run or a command can leave anything behind, a locked index included. Nothing here is worth saving.
-      rmSync(this.home, { recursive: true, force: true });
-      await this.#reset(tree, kept);
+  async reset(listing: Listing, kept: readonly string[]): Promise<void> {
+    this.#reclaimFolder();
+    sweep(this.dir, listing.entries, kept);
+    // Git does not write an unchanged file again when only its line-ending rule has changed.
+    const attributes = versionsIn(listing, (path) => nameOf(path) === ".gitattributes");
+    if (attributes !== this.readNote("attributes")) {
+      this.#forgetIndex();
+      this.writeNote("attributes", attributes);
     }
+    try {
+      await this.restore(listing.tree);
+    } catch {
+      // A killed run can leave the index locked or cut short.
+      this.#forgetIndex();
+      await this.restore(listing.tree);
+    }
+    writeThrowawayGitFolder(this.#repository, join(this.dir, ".git"), listing.tree, this.#index);
   }
 
   /** Undoes changes to the files of a tree, and leaves all others alone. */
@@ -67,32 +84,30 @@ export class Slot {
     await this.git.bytes(["read-tree", "--reset", "-u", tree]);
   }
 
-  async #reset(tree: string, kept: readonly string[]): Promise<void> {
-    rmSync(join(this.dir, ".git"), { recursive: true, force: true });
-    mkdirSync(this.dir, { recursive: true });
-    const [commit] = await Promise.all([scratchCommit(this.#repository, tree), this.restore(tree)]);
-    const exceptions = kept.flatMap((folder) => ["-e", `/${folder.replace(/[\\*?[]/g, "\\$&")}`]);
-    await Promise.all([this.git.bytes(["clean", "-ffdxq", ...exceptions]), this.#emptySubmodules()]);
-    await this.#makeThrowawayGitFolder(commit);
-  }
-
-  /** Cleaning does not look inside them. */
-  async #emptySubmodules(): Promise<void> {
-    if (!existsSync(join(this.dir, ".gitmodules"))) return;
-    for (const line of await this.git.fields(["ls-files", "-s", "-z"])) {
-      if (!line.startsWith(MODE.submodule)) continue;
-      const folder = join(this.dir, line.slice(line.indexOf("\t") + 1));
-      rmSync(folder, { recursive: true, force: true });
-      mkdirSync(folder);
+  /** A value that an earlier holder of the slot left. Null if there is none, or its writing was cut short. */
+  readNote<Note>(name: string): Note | null {
+    try {
+      return JSON.parse(readFileSync(join(this.#home, `${name}.json`), "utf8"));
+    } catch {
+      return null;
     }
   }
 
-  async #makeThrowawayGitFolder(commit: string): Promise<void> {
-    const { commonDir } = this.#repository;
-    const dotGit = join(this.dir, ".git");
-    await new Git(this.dir).bytes(["init", "-q", "--template=", `--object-format=${hashNameOf(commit)}`]);
-    writeFileSync(join(dotGit, "objects", "info", "alternates"), `${join(commonDir, "objects")}\n`);
-    writeFileSync(join(dotGit, "HEAD"), `${commit}\n`);
-    copyIndex(this.#index, join(dotGit, "index"));
+  writeNote(name: string, note: unknown): void {
+    writeFileSync(join(this.#home, `${name}.json`), JSON.stringify(note));
+  }
+
+  /** A command may have removed its folder, put a link in its place, or left files beside it that tools look up to. */
+  #reclaimFolder(): void {
+    const holder = dirname(this.dir);
+    mkdirSync(holder, { recursive: true });
+    sweep(holder, new Map(), [basename(this.dir)]);
+    mkdirSync(this.dir, { recursive: true });
+  }
+
+  /** Without an index, git writes every file afresh. */
+  #forgetIndex(): void {
+    removeAll(this.#index);
+    removeAll(`${this.#index}.lock`);
   }
 }

@@ -1,13 +1,11 @@
-import { copyFileSync, lstatSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
+import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Refusal } from "../../refusal.ts";
-import { LOCKFILES } from "../../review/lockfiles.ts";
-import { Git, joinFields } from "./git.ts";
+import { MODE } from "../../review/paths.ts";
+import { joinBytes, statOf } from "../files.ts";
+import { Git, joinFields, splitFields } from "./git.ts";
 import { type Repository, refuseUnfinishedOperation } from "./repository.ts";
-
-/** Pathspecs for every manifest and lockfile. */
-export const PACKAGE_FILES = [...LOCKFILES].flat(2).map((name) => `:(glob)**/${name}`);
 
 /** Git rereads a file only if it is no older than the index, so a copy with a fresh time would miss quick edits. */
 export function copyIndex(from: string, to: string): void {
@@ -18,46 +16,72 @@ export function copyIndex(from: string, to: string): void {
 }
 
 /** The user's files as a tree, uncommitted and untracked work included. Their own index is never written. */
-export async function takeSnapshot(repository: Repository): Promise<{ tree: string; packageFiles: string[] }> {
+export async function takeSnapshot(repository: Repository): Promise<string> {
   refuseUnfinishedOperation(repository);
   const scratch = mkdtempSync(join(tmpdir(), "planbound-"));
   try {
     const index = join(scratch, "index");
     copyIndex(join(repository.gitDir, "index"), index);
-    const git = new Git(repository.root, ["-c", "core.sparseCheckout=false"], { GIT_INDEX_FILE: index });
-    await revealHiddenEdits(git, repository.root);
+    const git = new Git(repository.root, [], { GIT_INDEX_FILE: index });
+    const tracked = await listIndex(git, ["-v"]);
+    refuseConflicts(tracked);
+    await revealHiddenEdits(git, repository.root, tracked);
     await addEverything(git);
-    const [tree, packageFiles] = await Promise.all([
-      git.text(["write-tree"]),
-      git.fields(["ls-files", "-z", "--", ...PACKAGE_FILES]),
-    ]);
-    return { tree, packageFiles };
+    await dropPackageLinks(git, tracked);
+    return await git.text(["write-tree"]);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
+// A name need not be UTF-8, so paths on their way back to git are held as Latin-1, which keeps every byte.
+
+const bytesOf = (text: string) => Buffer.from(text, "latin1");
+
+const listIndex = async (git: Git, args: readonly string[]) =>
+  splitFields(await git.bytes(["ls-files", "-z", ...args]), "latin1");
+
+async function updateIndex(git: Git, option: string, paths: readonly string[]): Promise<void> {
+  if (paths.length === 0) return;
+  await git.bytes(["update-index", option, "-z", "--stdin"], { input: bytesOf(joinFields(paths)) });
+}
+
+/** The paths whose `ls-files -v` tag is one of these: H plain, S skip-worktree, M unmerged; small if assume-unchanged. */
+const tagged = (rows: readonly string[], tags: string) =>
+  rows.filter((row) => tags.includes(row.charAt(0))).map((row) => row.slice(2));
+
+function refuseConflicts(tracked: readonly string[]): void {
+  const [path] = tagged(tracked, "Mm");
+  if (path) throw new Refusal(`${bytesOf(path)} has an unresolved merge conflict. Resolve it and "git add" it.`);
+}
+
 /** The assume-unchanged and skip-worktree flags make git overlook a file's edits. */
-async function revealHiddenEdits(git: Git, root: string): Promise<void> {
-  const flagged = (await git.fields(["ls-files", "-v", "-z"])).filter((line) => line[0] !== "H");
-  const conflicted = flagged.find((line) => /^m/i.test(line));
-  if (conflicted)
-    throw new Refusal(`${conflicted.slice(2)} has an unresolved merge conflict. Resolve it and "git add" it.`);
+async function revealHiddenEdits(git: Git, root: string, tracked: readonly string[]): Promise<void> {
   // A skipped file that is absent lies outside a sparse checkout. It was not deleted.
-  const isPresent = (line: string) => lstatSync(join(root, line.slice(2)), { throwIfNoEntry: false });
-  const hidden = flagged.filter((line) => line[0] === "h" || isPresent(line)).map((line) => line.slice(2));
-  if (hidden.length === 0) return;
-  for (const flag of ["--no-assume-unchanged", "--no-skip-worktree"]) {
-    await git.bytes(["update-index", flag, "-z", "--stdin"], { input: joinFields(hidden) });
-  }
+  const skipped = tagged(tracked, "Ss").filter((path) => statOf(joinBytes(root, bytesOf(path))));
+  await updateIndex(git, "--no-skip-worktree", skipped);
+  await updateIndex(git, "--no-assume-unchanged", tagged(tracked, "hs"));
 }
 
 async function addEverything(git: Git): Promise<void> {
-  if ((await git.attempt(["add", "-A"])).exitCode === 0) return;
+  if (await git.succeeds(["add", "-A"])) return;
   // A nested repository without commits stops git. It lists each nested repository as a folder.
   const untracked = await git.fields(["ls-files", "-o", "--exclude-standard", "-z"]);
   const excluded = untracked.filter((path) => path.endsWith("/")).map((path) => `:(exclude,literal)${path}`);
   const { exitCode, stderr } = await git.attempt(["add", "-A", "--", ".", ...excluded]);
-  if (exitCode !== 0)
+  if (exitCode !== 0) {
     throw new Refusal(`Git cannot read all of the checkout. Mend or ignore the file that it names: ${stderr}`);
+  }
+}
+
+/** The rule "node_modules/" does not ignore a link. In a scratch checkout, the link would lead to the user's files. */
+async function dropPackageLinks(git: Git, tracked: readonly string[]): Promise<void> {
+  const rows = await listIndex(git, ["-s", "--", "node_modules", "*/node_modules"]);
+  const links = rows
+    .filter((row) => row.startsWith(MODE.symlink) && /[\t/]node_modules$/.test(row))
+    .map((row) => row.slice(row.indexOf("\t") + 1));
+  if (links.length === 0) return;
+  const known = new Set(tagged(tracked, "HhSs"));
+  const untracked = links.filter((link) => !known.has(link));
+  await updateIndex(git, "--force-remove", untracked);
 }

@@ -1,142 +1,132 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { setTimeout } from "node:timers/promises";
-import { Refusal } from "../../refusal.ts";
-import { foldersAbove } from "../../review/paths.ts";
-import { tryLock } from "./lock.ts";
-import type { Repository } from "./repository.ts";
+import { messageOf, Refusal } from "../../refusal.ts";
+import { nameOf } from "../../review/paths.ts";
+import { filesBeneath, parentsOf, statBeneath, statOf } from "../files.ts";
 
-// Changes a set of the user's files all at once. Files only ever move, by renames that a written plan can reverse.
+// Changes a set of the user's files all at once. Their files only ever move, by steps that a written plan can reverse.
 
-const LOCK_WAIT_MS = 60_000;
-
-/** In the checkout, because a rename cannot cross to another disk. */
-export const stagingOf = (root: string) => {
-  const dir = join(root, ".planbound-apply");
-  return { dir, incoming: join(dir, "new"), outgoing: join(dir, "old"), plan: join(dir, "plan.json") };
-};
+export interface SwapFolders {
+  readonly root: string;
+  /** Holds the arriving files, by path. */
+  readonly incoming: string;
+  /** Holds what has been set aside. */
+  readonly outgoing: string;
+  /** A file that exists for exactly as long as the swap is incomplete. */
+  readonly plan: string;
+}
 
 export interface Swap {
   readonly path: string;
-  /** Whether the path's present file goes, and whether a staged one comes. */
-  readonly leaves: boolean;
+  /** What must make way, as it was when checked: a file, or a folder that the other swaps will leave without any. */
+  readonly displaced: fs.Stats | null;
   readonly arrives: boolean;
 }
 
-interface PlannedSwap extends Swap {
-  /** Recognises the file that arrived, so that undoing never takes away an edit that was made to it since. */
-  readonly identity: string | null;
-}
+type Step =
+  | { readonly type: "set-aside"; readonly path: string; readonly identity: string; readonly asideName: string }
+  | { readonly type: "make-folder"; readonly path: string }
+  | { readonly type: "bring-in"; readonly path: string; readonly identity: string };
 
-/** A path that leads through a file does not exist either. */
-export function statOf(path: string): fs.Stats | undefined {
-  try {
-    return fs.lstatSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === "ENOTDIR") return undefined;
-    throw error;
-  }
-}
-
-function identityOf(path: string): string | null {
-  const stats = statOf(path);
-  return stats ? `${stats.ino} ${stats.size} ${stats.mtimeMs}` : null;
-}
-
-function move(from: string, to: string): void {
-  // The checks before a swap let a folder stand in a file's way only if it holds nothing but empty folders.
-  if (statOf(to)?.isDirectory()) removeEmptyFolders(to);
-  fs.mkdirSync(dirname(to), { recursive: true });
-  fs.renameSync(from, to);
-}
-
-function removeEmptyFolders(folder: string): void {
-  for (const name of fs.readdirSync(folder)) removeEmptyFolders(join(folder, name));
-  fs.rmdirSync(folder);
-}
-
-function pruneAbove(root: string, path: string): void {
-  for (const folder of foldersAbove(path).slice(0, -1)) {
-    try {
-      fs.rmdirSync(join(root, folder));
-    } catch {
-      // It still holds something.
-      return;
-    }
-  }
-}
+/** Survives a rename but not an edit. */
+const identityOf = (stats: fs.Stats | undefined) =>
+  stats ? `${stats.ino} ${stats.mode} ${stats.size} ${stats.mtimeMs}` : "nothing";
 
 /** Carries out all of the swaps, or none. */
-export function swapFiles(root: string, swaps: readonly Swap[]): void {
-  const { incoming, outgoing, plan } = stagingOf(root);
-  const planned = swaps.map((swap) => ({
-    ...swap,
-    identity: swap.arrives ? identityOf(join(incoming, swap.path)) : null,
-  }));
-  fs.writeFileSync(`${plan}.part`, JSON.stringify(planned), { flush: true });
+export function swapFiles(folders: SwapFolders, swaps: readonly Swap[]): void {
+  const { root, plan } = folders;
+  const steps = planSteps(folders, swaps);
+  fs.writeFileSync(`${plan}.part`, JSON.stringify(steps), { flush: true });
   fs.renameSync(`${plan}.part`, plan);
   try {
-    for (const { path, leaves } of swaps) if (leaves) move(join(root, path), join(outgoing, path));
-    for (const { path, arrives } of swaps) if (arrives) move(join(incoming, path), join(root, path));
+    for (const step of steps) take(folders, step);
   } catch (error) {
-    undo(root);
-    throw error;
+    undoSwap(folders);
+    throw new Error(`The apply failed and was undone, so nothing was written: ${messageOf(error)}`, { cause: error });
   }
-  for (const { path, arrives } of swaps) if (!arrives) pruneAbove(root, path);
-  fs.rmSync(plan);
+  fs.unlinkSync(plan);
+  // Git has no empty folders, so those that a deletion emptied go too.
+  for (const { path } of swaps.filter(({ arrives }) => !arrives)) {
+    for (const folder of parentsOf(path).reverse()) removeIfEmpty(root, folder);
+  }
 }
 
-/** Safe to interrupt and repeat. Returns whether there was anything to undo. */
-function undo(root: string): boolean {
-  const { incoming, outgoing, plan } = stagingOf(root);
-  if (!fs.existsSync(plan)) return false;
-  const planned: PlannedSwap[] = JSON.parse(fs.readFileSync(plan, "utf8"));
-  for (const { path, identity } of planned) {
-    if (identity === null) continue;
-    if (identityOf(join(root, path)) === identity) move(join(root, path), join(incoming, path));
-    pruneAbove(root, path);
-  }
-  for (const { path, leaves } of planned) {
-    if (!leaves || !statOf(join(outgoing, path))) continue;
-    if (statOf(join(root, path))?.isDirectory() === false) {
-      throw new Refusal(
-        `An apply was interrupted, and ${path} has been edited since. Its earlier version is ${join(outgoing, path)}. ` +
-          "Keep the one that you want, delete the other, and try again.",
-      );
+/** Deletions go first, to make room. A replacement follows its old file at once, so that a kill leaves one gap at most. */
+function planSteps({ root, incoming }: SwapFolders, swaps: readonly Swap[]): Step[] {
+  const steps: Step[] = [];
+  const seenFolders = new Set<string>();
+  const deletionsFirst = swaps.toSorted((a, b) => Number(a.arrives) - Number(b.arrives));
+  for (const { path, displaced, arrives } of deletionsFirst) {
+    if (displaced) {
+      const asideName = `${steps.length}-${nameOf(path).slice(-60).toWellFormed()}`;
+      steps.push({ type: "set-aside", path, identity: identityOf(displaced), asideName });
     }
-    move(join(outgoing, path), join(root, path));
+    if (!arrives) continue;
+    for (const folder of parentsOf(path).filter((parent) => !seenFolders.has(parent))) {
+      seenFolders.add(folder);
+      if (!statBeneath(root, folder)?.isDirectory()) steps.push({ type: "make-folder", path: folder });
+    }
+    steps.push({ type: "bring-in", path, identity: identityOf(statOf(join(incoming, path))) });
   }
-  fs.rmSync(plan);
+  return steps;
+}
+
+/** Each step looks once more, since an editor may save a file while the swap is under way. */
+function take({ root, incoming, outgoing }: SwapFolders, step: Step): void {
+  const target = join(root, step.path);
+  if (step.type === "make-folder") {
+    fs.mkdirSync(target, { recursive: true });
+  } else if (step.type === "set-aside") {
+    const aside = join(outgoing, step.asideName);
+    fs.renameSync(target, aside);
+    const moved = fs.lstatSync(aside);
+    const isAsChecked = moved.isDirectory() ? filesBeneath(aside).length === 0 : identityOf(moved) === step.identity;
+    if (!isAsChecked) throw new Error(`${step.path} changed meanwhile.`);
+  } else {
+    if (statOf(target)) throw new Error(`${step.path} appeared meanwhile.`);
+    fs.renameSync(join(incoming, step.path), target);
+  }
+}
+
+/** Never takes away an edit made since. Safe to interrupt and repeat. Returns whether there was anything to undo. */
+export function undoSwap(folders: SwapFolders): boolean {
+  const { root, outgoing, plan } = folders;
+  if (!fs.existsSync(plan)) return false;
+  const steps: Step[] = JSON.parse(fs.readFileSync(plan, "utf8"));
+  const stranded: string[] = [];
+  for (const step of steps.reverse()) {
+    if (step.type === "make-folder") {
+      removeIfEmpty(root, step.path);
+    } else if (step.type === "bring-in") {
+      if (identityOf(statBeneath(root, step.path)) === step.identity) fs.unlinkSync(join(root, step.path));
+    } else {
+      const aside = join(outgoing, step.asideName);
+      if (statOf(aside) && !putBack(aside, root, step.path)) stranded.push(`${step.path} was ${aside}`);
+    }
+  }
+  if (stranded.length > 0) {
+    throw new Refusal(
+      `An apply was interrupted, and some of its paths have been edited since. Before it, ${stranded.join("; ")}. ` +
+        "Of each pair, keep the one that you want and delete the other. Then try again.",
+    );
+  }
+  fs.unlinkSync(plan);
   return true;
 }
 
-/** Gives `work` an empty staging folder, and sole use of it, once any interrupted swap has been undone. */
-export async function withStaging<T>(
-  { root, gitDir }: Repository,
-  work: (wasUndone: boolean) => Promise<T>,
-): Promise<T> {
-  const { dir, plan } = stagingOf(root);
-  const release = await waitForLock(join(gitDir, "planbound", "apply.lock"));
-  try {
-    const wasUndone = undo(root);
-    fs.rmSync(dir, { recursive: true, force: true });
-    fs.mkdirSync(dir);
-    fs.writeFileSync(join(dir, ".gitignore"), "*\n");
-    return await work(wasUndone);
-  } finally {
-    // While the plan exists, the folder holds the only copy of some of the user's files.
-    if (!fs.existsSync(plan)) fs.rmSync(dir, { recursive: true, force: true });
-    release();
-  }
+/** Returns false, and moves nothing, if something else has taken the place. */
+function putBack(aside: string, root: string, path: string): boolean {
+  const isBarred = parentsOf(path).some((folder) => statBeneath(root, folder)?.isDirectory() === false);
+  if (isBarred || statBeneath(root, path)) return false;
+  fs.mkdirSync(dirname(join(root, path)), { recursive: true });
+  fs.renameSync(aside, join(root, path));
+  return true;
 }
 
-export const undoInterruptedSwap = async (repository: Repository): Promise<boolean> =>
-  fs.existsSync(stagingOf(repository.root).dir) && withStaging(repository, async (wasUndone) => wasUndone);
-
-async function waitForLock(file: string): Promise<() => void> {
-  for (const deadline = Date.now() + LOCK_WAIT_MS; Date.now() < deadline; await setTimeout(20)) {
-    const release = await tryLock(file);
-    if (release) return release;
+function removeIfEmpty(root: string, folder: string): void {
+  try {
+    if (statBeneath(root, folder)?.isDirectory()) fs.rmdirSync(join(root, folder));
+  } catch {
+    // It still holds something.
   }
-  throw new Refusal("Another apply is still at work in this checkout. Try again when it has finished.");
 }

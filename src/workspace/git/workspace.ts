@@ -1,8 +1,12 @@
 import { homedir } from "node:os";
-import { join, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import type { Workspace } from "../types.ts";
 
-const defaultCacheDir = () => join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "planbound");
+function defaultCacheDir(): string {
+  // The XDG specification has a relative path ignored.
+  const { XDG_CACHE_HOME: cacheHome = "" } = process.env;
+  return join(isAbsolute(cacheHome) ? cacheHome : join(homedir(), ".cache"), "planbound");
+}
 
 /** The git repository that holds `dir`. Its scratch checkouts are pooled in `cacheDir`. */
 export const gitWorkspace = (dir: string, { cacheDir }: { readonly cacheDir?: string } = {}): Workspace => ({

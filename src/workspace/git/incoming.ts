@@ -1,0 +1,43 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { statBeneath } from "../files.ts";
+import type { Change } from "./changes.ts";
+import { joinFields } from "./git.ts";
+import { gitInFolder, type Repository } from "./repository.ts";
+import type { Staging } from "./staging.ts";
+
+/** Writes the arriving files into the staging folder. Git does it, so that they get the user's line endings. */
+export async function writeIncoming(
+  repository: Repository,
+  { root, incoming, index }: Staging,
+  tree: string,
+  changes: readonly Change[],
+): Promise<void> {
+  const arriving = changes.filter(({ arrives }) => arrives);
+  if (arriving.length === 0) return;
+  // With an empty checkout, git takes its attributes from the new tree rather than from the files being replaced.
+  const git = gitInFolder(repository, incoming, index);
+  await git.bytes(["read-tree", tree]);
+  await git.bytes(["checkout-index", "-z", "--stdin"], { input: joinFields(arriving.map(({ path }) => path)) });
+  for (const { path, predecessor, changesMode } of arriving) {
+    const old = predecessor === null ? undefined : statBeneath(root, predecessor);
+    if (old?.isFile()) inheritAccess(join(incoming, path), old, changesMode);
+  }
+}
+
+/** Git knows only whether a file is executable. Who may read it, and who owns it, come from its earlier version. */
+function inheritAccess(file: string, old: fs.Stats, changesMode: boolean): void {
+  const written = fs.lstatSync(file);
+  if (!written.isFile()) return;
+  if (written.uid !== old.uid || written.gid !== old.gid) {
+    try {
+      fs.chownSync(file, old.uid, old.gid);
+    } catch {
+      // Only root may give a file away. For others it changes hands, as it does when git writes it.
+    }
+  }
+  const executeForReaders = (old.mode & 0o444) >> 2;
+  const changed = written.mode & 0o100 ? old.mode | executeForReaders : old.mode & ~0o111;
+  const mode = changesMode ? changed : old.mode;
+  if (mode !== written.mode) fs.chmodSync(file, mode);
+}

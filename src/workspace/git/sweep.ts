@@ -1,0 +1,35 @@
+import { isUtf8 } from "node:buffer";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { joinPath, MODE } from "../../review/paths.ts";
+import { joinBytes, parentsOf, removeAll, unlockFolder } from "../files.ts";
+import type { Listing } from "./listing.ts";
+
+const FILE_MODES = new Set<string | undefined>([MODE.file, MODE.executable, MODE.symlink]);
+
+/**
+ * Removes from a checkout all that a tree has no place for, but for the `kept` folders. "git clean" would spare
+ * sockets, pipes, a ".git" inside a tracked folder, the contents of submodules and whatever is in a read-only folder.
+ */
+export function sweep(checkout: string, entries: Listing["entries"], kept: readonly string[]): void {
+  const keptFolders = new Set(kept);
+  const aboveKept = new Set(kept.flatMap(parentsOf));
+  const belongs = (path: string, isFolder: boolean) =>
+    isFolder
+      ? entries.get(path)?.mode === MODE.folder || keptFolders.has(path) || aboveKept.has(path)
+      : FILE_MODES.has(entries.get(path)?.mode);
+
+  function sweepFolder(folder: string): void {
+    const dir = join(checkout, folder);
+    unlockFolder(dir);
+    for (const found of readdirSync(dir, { withFileTypes: true, encoding: "latin1" })) {
+      const name = Buffer.from(found.name, "latin1");
+      const path = joinPath(folder, name.toString());
+      // A name that is not UTF-8 cannot be looked up. If the tree has it, git writes it again.
+      if (!isUtf8(name) || !belongs(path, found.isDirectory())) removeAll(joinBytes(dir, name));
+      else if (found.isDirectory() && !keptFolders.has(path)) sweepFolder(path);
+    }
+  }
+
+  sweepFolder("");
+}
