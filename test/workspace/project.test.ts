@@ -1,0 +1,43 @@
+import { describe, expect, it } from "vitest";
+import { detectTestCommand } from "../../src/workspace/project.ts";
+import { tempFolder, writeFiles } from "../support/repos.ts";
+
+const manifest = (test, rest) => ({ "package.json": JSON.stringify({ scripts: { build: "}", test }, ...rest }) });
+
+describe("the test command", () => {
+  it.each([
+    ["a test script", manifest("vitest"), "npm test"],
+    ["a pnpm lockfile", { ...manifest("x"), "pnpm-lock.yaml": "" }, "pnpm test"],
+    ["a yarn lockfile", { ...manifest("x"), "yarn.lock": "" }, "yarn test"],
+    ["a bun lockfile", { ...manifest("x"), "bun.lockb": "" }, "bun run test"],
+    ["a declared package manager", { ...manifest("x", { packageManager: "pnpm@9" }), "yarn.lock": "" }, "pnpm test"],
+    ["a byte order mark", { "package.json": '\ufeff{"scripts":{"test":"x"}}' }, "npm test"],
+    ["a broken manifest with a test script", { "package.json": '{"scripts":{"test":"x",}}' }, "npm test"],
+    ["the script that npm init writes", manifest('echo "Error: no test specified" && exit 1'), null],
+    ["a blank script", manifest(" "), null],
+    ["a test script that is not the project's", { "package.json": '{"x":{"scripts":{"test":"x"}}}' }, null],
+    ["a manifest that is null", { "package.json": "null" }, null],
+    ["Cargo, beside a manifest without tests", { ...manifest(undefined), "Cargo.toml": "" }, "cargo test"],
+    ["Go", { "go.mod": "" }, "go test ./..."],
+    ["Maven", { "pom.xml": "" }, "mvn -B test"],
+    ["Maven's wrapper", { "pom.xml": "", mvnw: "" }, "./mvnw -B test"],
+    ["Gradle's wrapper", { gradlew: "" }, "./gradlew test"],
+    ["pytest settings", { "pyproject.toml": "[tool.pytest.ini_options]\n" }, "python3 -m pytest"],
+    ["Python tests", { "tests/test_a.py": "" }, "python3 -m pytest"],
+    ["Python without tests", { "pyproject.toml": "[project]\n" }, null],
+    ["a make target", { Makefile: "all:\ntest: all\n" }, "make test"],
+    ["a make variable", { Makefile: "test := 1\ntest ::= 2\n" }, null],
+    ["files and folders with each other's names", { test: "", "package.json/x": "", "Makefile/x": "" }, null],
+    ["nothing", {}, null],
+  ])("follows from %s", (_name, files, expected) => {
+    const dir = tempFolder();
+    writeFiles(dir, files);
+    expect(detectTestCommand(dir)).toBe(expected);
+  });
+
+  it("uses the project's virtual environment where it is", () => {
+    const dir = tempFolder();
+    writeFiles(dir, { "it's/conftest.py": "", "it's/.venv/bin/python": "" });
+    expect(detectTestCommand(`${dir}/it's`)).toBe(`'${dir}/it'\\''s/.venv/bin/python' -m pytest`);
+  });
+});
