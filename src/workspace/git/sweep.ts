@@ -1,5 +1,5 @@
 import { isUtf8 } from "node:buffer";
-import { readdirSync } from "node:fs";
+import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { joinPath, MODE } from "../../review/paths.ts";
 import { joinBytes, parentsOf, removeAll, unlockFolder } from "../files.ts";
@@ -22,14 +22,20 @@ export function sweep(checkout: string, entries: Listing["entries"], kept: reado
   function sweepFolder(folder: string): void {
     const dir = join(checkout, folder);
     unlockFolder(dir);
-    for (const found of readdirSync(dir, { withFileTypes: true, encoding: "latin1" })) {
-      const name = Buffer.from(found.name, "latin1");
-      const path = joinPath(folder, name.toString());
-      // A name that is not UTF-8 cannot be looked up. If the tree has it, git writes it again.
-      if (!isUtf8(name) || !belongs(path, found.isDirectory())) removeAll(joinBytes(dir, name));
+    for (const found of entriesWithReadableNames(dir)) {
+      const path = joinPath(folder, found.name);
+      if (!belongs(path, found.isDirectory())) removeAll(join(dir, found.name));
       else if (found.isDirectory() && !keptFolders.has(path)) sweepFolder(path);
     }
   }
 
   sweepFolder("");
+}
+
+/** A name that is not UTF-8 cannot be looked up, so its entry is removed. If the tree has it, git writes it again. */
+function entriesWithReadableNames(dir: string): Dirent[] {
+  const found = readdirSync(dir, { withFileTypes: true });
+  if (!found.some(({ name }) => name.includes("\ufffd"))) return found;
+  for (const name of readdirSync(dir, "buffer")) if (!isUtf8(name)) removeAll(joinBytes(dir, name));
+  return readdirSync(dir, { withFileTypes: true });
 }
