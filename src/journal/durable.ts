@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
+import { tryLock } from "../process/lock.ts";
 import { messageOf, Refusal } from "../refusal.ts";
-import { tryLock } from "../workspace/git/lock.ts";
 import type { Database } from "./database.ts";
 import type { Appendage, Journal } from "./types.ts";
 

@@ -1,7 +1,11 @@
 import { holdsSecret, SECRET_MASK } from "../review/source/secrets.ts";
 
-const CREDENTIAL_NAME =
-  /(?:^|_)(?:(?:API|ACCESS)?KEYS?|PAT|PASS|AUTH|DSN)(?:_|$)|TOKEN(?!IZER)|SECRET|PASSW(?:OR)?D|CREDENTIAL/i;
+const CREDENTIAL_NAMES = [
+  /(?:^|_)(?:(?:API|ACCESS|PRIVATE)?KEYS?|PAT|PASS|AUTH|DSN|JWT|COOKIES?|WEBHOOK)(?:_|$)/i,
+  /TOKEN(?!IZER)|SECRET|PASSW(?:OR)?D|PASSPHRASE|CREDENTIAL|AUTHORIZATION|ASKPASS|_PWD$/i,
+  // CI systems pass git its authorization header in these.
+  /^GIT_CONFIG_(?:COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)$/,
+];
 const PASSWORD_IN_URL = /:\/\/[^/@\s]*:[^/@\s]+@/;
 
 /** Words, numbers and paths turn up in honest text, so masking them there would damage it. */
@@ -20,7 +24,10 @@ export function separateCredentials(env: NodeJS.ProcessEnv, names: readonly stri
   const values: string[] = [];
   for (const [name, value = ""] of Object.entries(env)) {
     const isCredential =
-      names.includes(name) || CREDENTIAL_NAME.test(name) || PASSWORD_IN_URL.test(value) || holdsSecret(value);
+      names.includes(name) ||
+      CREDENTIAL_NAMES.some((pattern) => pattern.test(name)) ||
+      PASSWORD_IN_URL.test(value) ||
+      holdsSecret(value);
     if (!isCredential) harmless[name] = value;
     else if (isDistinctive(value.trim())) values.push(value.trim());
   }

@@ -1,11 +1,14 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
-const AIMS_GIT = /^GIT_(?:DIR|WORK_TREE|INDEX_FILE|PREFIX|COMMON_DIR|NAMESPACE|\w*OBJECT_DIRECTOR\w+|\w+_PATHSPECS)$/;
+const AIMS_GIT = [
+  /^GIT_(?:DIR|COMMON_DIR|(?:IMPLICIT_)?WORK_TREE|PREFIX|NAMESPACE|CONFIG|DIFF_OPTS|\w+_PATHSPECS)$/,
+  /^GIT_(?:(?:INDEX|SHALLOW|GRAFT)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH)$/,
+];
 
 /** Inside a git hook, inherited variables would aim every git command at the user's own index. */
 export const outsideGit = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(env).filter(([name]) => !AIMS_GIT.test(name)));
+  Object.fromEntries(Object.entries(env).filter(([name]) => !AIMS_GIT.some((pattern) => pattern.test(name))));
 
 /** A relative entry is left out, since it would find programs among a repository's files. */
 const searchPath = (env: NodeJS.ProcessEnv) => (env.PATH ?? "").split(delimiter).filter(isAbsolute);

@@ -42,7 +42,14 @@ async function write({ base, change }: Write, host: Host): Promise<Result> {
 }
 
 async function test({ tree, revert, command, setup, timeoutMs }: Test, host: Host): Promise<Result> {
-  const job = { tree: revert ? await revertedTree(host, tree, revert) : tree, command, setup, timeoutMs, collect: [] };
+  const job = {
+    tree: revert ? await revertedTree(host, tree, revert) : tree,
+    command,
+    setup,
+    timeoutMs,
+    network: false,
+    collect: [],
+  };
   const { exitCode, output } = await host.session.run(job, host.signal);
   return { type: "tested", exitCode, log: putLog(output, host) };
 }
@@ -58,7 +65,7 @@ async function lock({ base, change, command, lockfiles, timeoutMs }: Lock, host:
   const { objects, session, signal } = host;
   const tree = await storeTree(host, base, await readChange(objects, change));
   const { exitCode, output, files } = await session.run(
-    { tree, command, setup: null, timeoutMs, collect: lockfiles },
+    { tree, command, setup: null, timeoutMs, network: true, collect: lockfiles },
     signal,
   );
   const stored = Array.from(files, ([path, bytes]) => ({ path, blob: objects.put(bytes) }));

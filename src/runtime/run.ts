@@ -33,15 +33,15 @@ export async function runWorkflow({ task: given, ...options }: RunOptions): Prom
       await setUp(host, commands, options.signal);
 
       const id = randomUUID().replace("-", "").slice(0, 12);
+      await session.keep(id, session.base, new Map(), []);
       const task = maskSecrets(host.conceal(given));
       const { base, lockfiles } = session;
       const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
       const work = initialWork({ task, fence, commands, base, lockfiles });
       const start = { id, title: task, steps: SEVEN_STAGES, work, budget, launch: host.cast.stored };
-      return whileClaimed(journal, id, async () => {
-        await session.keep(id, base, new Map(), []);
-        return host.carryOn(id, restore([]), { type: "run-started", atMs: Date.now(), ...start });
-      });
+      return whileClaimed(journal, id, () =>
+        host.carryOn(id, restore([]), { type: "run-started", atMs: Date.now(), ...start }),
+      );
     },
   );
 }

@@ -1,4 +1,5 @@
 import type { Fetch, GitObject } from "../objects/store.ts";
+import type { FileChange } from "../review/types.ts";
 
 export interface CommandResult {
   /** Null when the command ran out of time. */
@@ -13,8 +14,17 @@ export interface Job {
   readonly command: string;
   readonly setup: string | null;
   readonly timeoutMs: number;
+  /** Whether the sandbox lets the command reach the network. The setup always may. */
+  readonly network: boolean;
   /** Files to bring back if they exist afterwards. All else that the command leaves behind is discarded. */
   readonly collect: readonly string[];
+}
+
+/** What an agent left in a checkout. The objects of its changes can be read from the session. */
+export interface Traces {
+  readonly changes: readonly FileChange[];
+  /** New files and folders that git ignores. */
+  readonly ignored: readonly string[];
 }
 
 /** One run's use of a workspace. Nothing in it changes the user's files. */
@@ -33,9 +43,17 @@ export interface Session {
   readonly read: Fetch;
   /** Stores the new objects of a tree, and keeps that tree for the run. `paths` are those that were written. */
   keep(run: string, tree: string, objects: ReadonlyMap<string, GitObject>, paths: readonly string[]): Promise<void>;
+  /** Sets the environment of all commands to come, and their sandbox. It rejects if that is wanted and does not work. */
+  confine(terms: { readonly env: NodeJS.ProcessEnv; readonly sandbox: boolean }): Promise<void>;
   /** Readies a checkout ahead of its first job. Resolves to the setup's result if that failed. */
   prepare(job: Pick<Job, "tree" | "setup" | "timeoutMs">, signal: AbortSignal): Promise<CommandResult | null>;
   run(job: Job, signal: AbortSignal): Promise<CommandResult & { readonly files: ReadonlyMap<string, Uint8Array> }>;
+  /** Gives `work` a clean checkout on disk, and finds what it changed there. Only a workspace on disk can. */
+  readonly lend?: <T>(
+    job: Pick<Job, "tree" | "setup" | "timeoutMs">,
+    signal: AbortSignal,
+    work: (dir: string) => Promise<T>,
+  ) => Promise<{ readonly value: T } & Traces>;
   close(): Promise<void>;
 }
 

@@ -124,6 +124,7 @@ export function newRepo(files = { "a.txt": "a\n" }, { hash = "sha1" } = {}) {
 async function openSession({ root, cacheDir }) {
   const session = await gitWorkspace(root, { cacheDir }).open();
   onTestFinished(session.close);
+  await session.confine({ env: process.env, sandbox: false });
   const job = (command, options) =>
     session.run(
       { tree: session.base, command, setup: null, timeoutMs: 30_000, collect: [], ...options },

@@ -4,12 +4,13 @@ import fs from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
+import { separateCredentials } from "../../src/process/credentials.ts";
 import { runCommand } from "../../src/workspace/command.ts";
 import { environmentFor } from "../../src/workspace/environment.ts";
 import { buildForChild, NEVER_ABORTED, stubEnv, tempFolder, writeFiles } from "../support/repos.ts";
 
 const run = (command, timeoutMs = 30_000, signal = NEVER_ABORTED) =>
-  runCommand(command, tempFolder(), timeoutMs, signal);
+  runCommand(command, { cwd: tempFolder(), timeoutMs, env: separateCredentials(process.env).harmless }, signal);
 
 /** A command that holds a connection to the test for as long as it lives, and makes a file once it has. */
 async function lingerer() {
@@ -59,7 +60,9 @@ describe("a command", () => {
 
   it("does not start after an abort", async () => {
     const dir = tempFolder();
-    await expect(runCommand("touch x", dir, 30_000, AbortSignal.abort(new Error("Stop")))).rejects.toThrow("Stop");
+    await expect(
+      runCommand("touch x", { cwd: dir, timeoutMs: 30_000, env: {} }, AbortSignal.abort(new Error("Stop"))),
+    ).rejects.toThrow("Stop");
     expect(fs.readdirSync(dir)).toEqual([]);
   });
 
@@ -74,7 +77,7 @@ describe("a command", () => {
     const child = await lingerer();
     const command = `trap '' TERM; kill 0; ${child.command} & wait`;
     const script = `const { runCommand } = await import(process.argv[1]);
-      await runCommand(process.argv[2], ".", 60000, new AbortController().signal);`;
+      await runCommand(process.argv[2], { cwd: ".", timeoutMs: 60000, env: process.env }, new AbortController().signal);`;
     const module = join(buildForChild(), "workspace/command.js");
     const parent = spawn(process.execPath, ["--input-type=module", "-e", script, module, command], {
       cwd: tempFolder(),
@@ -86,10 +89,10 @@ describe("a command", () => {
 
   it("keeps the start and the end of a huge output, and counts the rest", async () => {
     const { output } = await run("echo first; head -c 50000000 /dev/zero | tr '\\0' x; echo last");
-    const [head, dropped, tail] = output.split(/\n\[(\d+) bytes left out\]\n/);
+    const [head, dropped, tail] = output.split(/\n\[(\d+) characters left out\]\n/);
     expect([head.slice(0, 7), tail.slice(-6)]).toEqual(["first\nx", "xlast\n"]);
     expect(head.length + Number(dropped) + tail.length).toBe(50_000_011);
-    expect(output.length).toBeLessThan(1_200_000);
+    expect(output.length).toBeLessThan(17_000_000);
   });
 });
 
@@ -121,7 +124,7 @@ describe("a command's environment", () => {
     const dir = tempFolder();
     writeFiles(dir, { "pyproject.toml": "" });
     stubEnv({ CI: "", PATH: "/bin", PYTHONPATH: "/lib" });
-    expect(environmentFor(dir)).toMatchObject({
+    expect(environmentFor(dir, process.env)).toMatchObject({
       CI: "true",
       PATH: `${dir}/node_modules/.bin:/bin`,
       PYTHONPATH: `${dir}/src:${dir}:/lib`,

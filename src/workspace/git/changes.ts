@@ -1,3 +1,5 @@
+import type { FileChange } from "../../review/types.ts";
+import { byPath } from "../../review/whole-change.ts";
 import type { Git } from "./git.ts";
 
 /** How one path differs between two trees. A rename is two of these. */
@@ -11,23 +13,30 @@ export interface Change {
   readonly changesMode: boolean;
 }
 
-/** The changes from one tree to another, in order of path. */
-export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+/** How two trees differ, in order of path. A rename is a removal, and an addition that says where it came from. */
+export async function diffTrees(git: Git, from: string, to: string): Promise<FileChange[]> {
   const fields = (await git.fields(["diff-tree", "-r", "-z", "-M", from, to])).values();
   const nextPath = () => fields.next().value as string;
-  const changes: Change[] = [];
+  const entryOf = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
+  const changes: FileChange[] = [];
   // Each record is ":<mode> <mode> <id> <id> <status>", then a path, and for a rename the new path too.
   for (const record of fields) {
-    const [oldMode, newMode, , , status = ""] = record.slice(1).split(" ");
-    const changesMode = oldMode !== newMode;
-    const path = nextPath();
-    if (status.startsWith("R")) {
-      changes.push({ path, leaves: true, arrives: false, predecessor: null, changesMode });
-      changes.push({ path: nextPath(), leaves: false, arrives: true, predecessor: path, changesMode });
-    } else {
-      const [leaves, arrives] = [status !== "A", status !== "D"];
-      changes.push({ path, leaves, arrives, predecessor: leaves && arrives ? path : null, changesMode });
-    }
+    const [oldMode, newMode, oldId, newId, status = ""] = record.slice(1).split(" ");
+    const [path, before, after] = [nextPath(), entryOf(oldMode, oldId), entryOf(newMode, newId)];
+    if (!status.startsWith("R")) changes.push({ path, before, after });
+    else changes.push({ path, before, after: null }, { path: nextPath(), before: null, after, from: path });
   }
-  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+  return changes.sort(byPath);
+}
+
+export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
+  const changes = await diffTrees(git, from, to);
+  const oldModes = new Map(changes.map(({ path, before }) => [path, before?.mode]));
+  return changes.map(({ path, before, after, from: oldPath }) => ({
+    path,
+    leaves: before !== null,
+    arrives: after !== null,
+    predecessor: oldPath ?? (before && after && path),
+    changesMode: oldModes.get(oldPath ?? path) !== after?.mode,
+  }));
 }

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { outsideGit } from "../../process/environment.ts";
 import { Refusal } from "../../refusal.ts";
 
 /** Arguments that override the user's settings for one command. */
@@ -23,15 +24,6 @@ const NEUTRAL_SETTINGS = withSettings(
 /** Messages are matched in English. Without optional locks, looking into a submodule leaves its index unwritten. */
 const NEUTRAL_ENVIRONMENT = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" };
 
-const AIMS_GIT = [
-  /^GIT_(?:DIR|COMMON_DIR|(?:IMPLICIT_)?WORK_TREE|PREFIX|NAMESPACE|CONFIG|DIFF_OPTS|\w+_PATHSPECS)$/,
-  /^GIT_(?:(?:INDEX|SHALLOW|GRAFT)_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH)$/,
-];
-
-/** Inside a git hook, inherited variables would aim every git command at the user's own index. */
-export const environmentOutsideGit = (): NodeJS.ProcessEnv =>
-  Object.fromEntries(Object.entries(process.env).filter(([name]) => !AIMS_GIT.some((pattern) => pattern.test(name))));
-
 export interface GitOptions {
   readonly input?: string | Uint8Array;
   readonly env?: NodeJS.ProcessEnv;
@@ -52,7 +44,7 @@ export class Git {
   constructor(cwd: string, leading: readonly string[] = [], env: NodeJS.ProcessEnv = {}) {
     this.#cwd = cwd;
     this.#leading = leading;
-    this.#env = { ...environmentOutsideGit(), ...NEUTRAL_ENVIRONMENT, ...env };
+    this.#env = { ...outsideGit(process.env), ...NEUTRAL_ENVIRONMENT, ...env };
   }
 
   /** For commands whose exit status is an answer. */

@@ -1,7 +1,9 @@
-import { runCommand } from "../command.ts";
+import { join } from "node:path";
+import { runCommand, type Terms } from "../command.ts";
 import { afterFailedSetup } from "../failed-setup.ts";
 import { statBeneath } from "../files.ts";
 import type { Job, Session } from "../types.ts";
+import { capture } from "./capture.ts";
 import { type Listing, listTree } from "./listing.ts";
 import { readObjects } from "./objects.ts";
 import { Provisioner } from "./provision.ts";
@@ -18,15 +20,16 @@ export function openJobs(
   repository: Repository,
   pool: string,
   base: Listing,
-): Pick<Session, "prepare" | "run" | "close"> {
+): Pick<Session, "confine" | "prepare" | "run" | "lend" | "close"> {
   let lease: Lease | undefined;
   /** What `prepare` left in the slot, while no command has run there. */
   let prepared: Pick<Job, "tree" | "setup"> | null = null;
+  let confinement: Pick<Terms, "env" | "sandbox"> = { env: { PATH: process.env.PATH } };
   let lastTurn: Promise<unknown> = Promise.resolve();
 
-  function inTurn<T>(signal: AbortSignal, work: (lease: Lease) => Promise<T>): Promise<T> {
+  function inTurn<T>(signal: AbortSignal | undefined, work: (lease: Lease) => Promise<T>): Promise<T> {
     const result = lastTurn.then(async () => {
-      signal.throwIfAborted();
+      signal?.throwIfAborted();
       if (!lease) {
         const slot = await Slot.lease(repository, pool);
         lease = { slot, provisioner: new Provisioner(repository, slot) };
@@ -38,15 +41,40 @@ export function openJobs(
     return result;
   }
 
-  async function provide({ provisioner }: Lease, job: Pick<Job, "tree" | "setup" | "timeoutMs">, signal: AbortSignal) {
+  let latest = base;
+  async function listingOf(tree: string): Promise<Listing> {
+    if (latest.tree !== tree) latest = tree === base.tree ? base : await listTree(repository.git, tree);
+    return latest;
+  }
+
+  async function provide(
+    { provisioner, slot }: Lease,
+    job: Pick<Job, "tree" | "setup" | "timeoutMs">,
+    signal: AbortSignal,
+  ) {
     const isPrepared = prepared?.tree === job.tree && prepared.setup === job.setup;
     prepared = null;
     if (isPrepared) return null;
-    const listing = job.tree === base.tree ? base : await listTree(repository.git, job.tree);
-    return provisioner.provide(listing, job, signal);
+    const terms = { ...confinement, cwd: slot.dir, timeoutMs: job.timeoutMs, network: true };
+    return provisioner.provide(
+      await listingOf(job.tree),
+      job.setup,
+      (setup) => runCommand(setup, terms, signal),
+      signal,
+    );
   }
 
   return {
+    async confine({ env, sandbox }) {
+      confinement = { env };
+      if (!sandbox) return;
+      const { openSandbox } = await import("../../sandbox/sandbox.ts");
+      const place = { env, userRoot: repository.root, gitObjects: join(repository.commonDir, "objects") };
+      confinement = {
+        env,
+        sandbox: await inTurn(undefined, ({ slot }) => openSandbox({ ...place, stateDir: slot.sandboxDir })),
+      };
+    },
     prepare: (job, signal) =>
       inTurn(signal, async (held) => {
         const failure = await provide(held, job, signal);
@@ -57,8 +85,18 @@ export function openJobs(
       inTurn(signal, async (held) => {
         const failure = await provide(held, job, signal);
         if (failure) return afterFailedSetup(failure);
-        const result = await runCommand(job.command, held.slot.dir, job.timeoutMs, signal);
+        const result = await runCommand(
+          job.command,
+          { ...confinement, cwd: held.slot.dir, timeoutMs: job.timeoutMs, network: job.network },
+          signal,
+        );
         return { ...result, files: await collect(held.slot, job.collect) };
+      }),
+    lend: (job, signal, work) =>
+      inTurn(signal, async (held) => {
+        // A setup that fails on this tree may be just what the agent has come to mend.
+        await provide(held, job, signal);
+        return capture(held.slot, await listingOf(job.tree), () => work(held.slot.dir));
       }),
     async close() {
       await lastTurn;

@@ -1,6 +1,5 @@
-import { runCommand } from "../command.ts";
 import { statBeneath } from "../files.ts";
-import type { CommandResult, Job } from "../types.ts";
+import type { CommandResult } from "../types.ts";
 import { copyInstalled, discardCaches, fingerprint, hasRoomFor, installedFolders } from "./dependencies.ts";
 import { describeInstall } from "./install.ts";
 import type { Listing } from "./listing.ts";
@@ -35,7 +34,8 @@ export class Provisioner {
   /** Makes the slot a clean checkout of a tree, set up. Resolves to the setup's result if that failed. */
   async provide(
     listing: Listing,
-    { setup, timeoutMs }: Pick<Job, "setup" | "timeoutMs">,
+    setup: string | null,
+    runSetup: (command: string) => Promise<CommandResult>,
     signal: AbortSignal,
   ): Promise<CommandResult | null> {
     const install = await describeInstall(this.#repository.git, setup, listing);
@@ -45,10 +45,10 @@ export class Provisioner {
     if (!(await this.#resetKeeping(packages.origin, listing))) await this.#resetCopying(packages, listing, signal);
     if (setup === null) return null;
 
-    const result = await runCommand(setup, this.#slot.dir, timeoutMs, signal);
-    if (result.exitCode !== 0) return result;
+    const result = await runSetup(setup);
     // What is tested must be what is delivered, whatever the setup did to it.
     await this.#slot.restore(listing.tree);
+    if (result.exitCode !== 0) return result;
     if (install !== null) await this.#stampInstall(install, listing);
     return null;
   }

@@ -25,6 +25,7 @@ export async function openSession(dir: string, cacheDir: string): Promise<Sessio
   const submodules = pathsIn(base, (_path, { mode }) => mode === MODE.submodule);
 
   return {
+    root,
     base: base.tree,
     lockfiles: pathsIn(base, isLockfile),
     configs: readConfigs(root),

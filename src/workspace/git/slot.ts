@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { tryLock } from "../../process/lock.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { nameOf } from "../../review/paths.ts";
 import { isWithin, removeAll } from "../files.ts";
 import type { Git } from "./git.ts";
 import { type Listing, versionsIn } from "./listing.ts";
-import { tryLock } from "./lock.ts";
 import { gitInFolder, type Repository } from "./repository.ts";
 import { sweep } from "./sweep.ts";
 import { writeThrowawayGitFolder } from "./throwaway.ts";
@@ -36,6 +36,8 @@ export class Slot {
   readonly dir: string;
   /** Git as Planbound runs it here, with an index that commands never see. */
   readonly git: Git;
+  /** Beside the checkout, for the caches of its sandbox. */
+  readonly sandboxDir: string;
   readonly release: () => void;
   readonly #repository: Repository;
   /** Holds the checkout, its index and the notes. */
@@ -52,6 +54,7 @@ export class Slot {
   private constructor(repository: Repository, home: string, release: () => void) {
     // Some tools take the project's name from its folder.
     this.dir = join(home, "checkout", basename(repository.root));
+    this.sandboxDir = join(home, "sandbox");
     this.release = release;
     this.#repository = repository;
     this.#home = home;

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { tryLock } from "../../process/lock.ts";
 import { Refusal } from "../../refusal.ts";
 import { removeAll } from "../files.ts";
-import { tryLock } from "./lock.ts";
 import type { Repository } from "./repository.ts";
 import { type SwapFolders, undoSwap } from "./swap.ts";
 
