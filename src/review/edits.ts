@@ -53,7 +53,9 @@ function locate(text: string, edit: Edit): Located | Failure {
   const again = text.indexOf(search, start + 1);
   if (again === -1) return { start, end: start + search.length, replace };
   const where = `lines ${lineAt(text, start)} and ${lineAt(text, again)}`;
-  return { error: `contains ${quote(maskSecrets(search))} more than once, at ${where}. Search for a longer passage.` };
+  return {
+    error: `contains ${quote(maskSecrets(search))} more than once, at ${where}. Search for a longer passage, or send the whole "content".`,
+  };
 }
 
 /** Maps rising offsets in the text without carriage returns back to offsets in `text`. */

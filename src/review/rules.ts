@@ -39,8 +39,9 @@ const protectedPath: Rule = ({ path, earlier }, { describeFenced }) => {
   return why && `${why}. Leave it out of the batch: only the user can open it, and no plan can.`;
 };
 
-const unplannedPath: Rule = ({ path, earlier, change }, { scope }) => {
+const unplannedPath: Rule = ({ path, earlier, change }, { scope, plan }) => {
   if (earlier || scope.covers(path, change === "added" || change === "absent")) return null;
+  if (plan.covers(path, false)) return "is not among the plan's docs, which are all that the Documenter may change.";
   const why = scope.covers(path, true)
     ? "already exists, and a planned folder admits only new files"
     : "is not planned";

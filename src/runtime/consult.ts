@@ -1,18 +1,18 @@
 import { setTimeout } from "node:timers/promises";
-import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { Usage } from "../kernel/budget.ts";
 import type { Checkout, Message, ModelRequest } from "../models/types.ts";
 import { messageOf } from "../refusal.ts";
-import { REPLIES, type ReplyKind } from "../review/replies.ts";
 import { describeIssue } from "../review/schema-errors.ts";
 import { maskSecrets } from "../review/source/secrets.ts";
+import { mayRead } from "../stages/questions.ts";
 import type { Call, Question, Result, ResultOf } from "../stages/types.ts";
 import { inCheckout } from "./checkout.ts";
 import { withDeadline } from "./deadline.ts";
 import { REPLY_KIND, readReply } from "./derive.ts";
 import { abridge } from "./markdown.ts";
 import { type Prompt, preparePrompt } from "./prompt/messages.ts";
+import { schemaOf } from "./prompt/schema.ts";
 import type { Agent, Host } from "./types.ts";
 
 const MAX_REPLY_LENGTH = 32 * 1024 * 1024;
@@ -34,16 +34,6 @@ const Response = v.object({
   conversation: ifSound(v.pipe(v.unknown(), v.stringifyJson(), v.maxLength(MAX_CONVERSATION_LENGTH), v.parseJson())),
 });
 type Response = v.InferOutput<typeof Response>;
-
-const schemas = new Map<ReplyKind, ModelRequest["schema"]>();
-
-function schemaOf(kind: ReplyKind): ModelRequest["schema"] {
-  const schema = schemas.get(kind) ?? {
-    ...toJsonSchema(REPLIES[kind].schema, { typeMode: "input", errorMode: "ignore" }),
-  };
-  schemas.set(kind, schema);
-  return schema;
-}
 
 export const errored = (error: unknown, { conceal }: Host): ResultOf<"errored"> => ({
   type: "errored",
@@ -100,18 +90,18 @@ const usageOf = (agent: string, given: Response["usage"] = {}): Usage => ({
 });
 
 /** A script looks at neither the messages nor the schema, so each is made only when an adapter first does. */
-function requestFor(step: string, { type, call }: Question, prompt: Prompt, checkout?: Checkout): ModelRequest {
+function requestFor(step: string, question: Question, prompt: Prompt, checkout?: Checkout): ModelRequest {
   let messages: Message[] | undefined;
   return {
     step,
-    call,
+    call: question.call,
     ...(checkout && { checkout }),
     get messages() {
       messages ??= prompt.messages();
       return messages;
     },
     get schema() {
-      return schemaOf(REPLY_KIND[type]);
+      return schemaOf(REPLY_KIND[question.type], !checkout && mayRead(question));
     },
   };
 }

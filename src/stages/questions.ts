@@ -4,7 +4,7 @@ import type { Brief, Desk, FollowUp, Question, Request, ResultOf, Work } from ".
 // How a question is put to a model, and put again when the first answer will not do.
 
 const MAX_CORRECTIONS = 2;
-export const MAX_READINGS = 3;
+const MAX_READINGS = 3;
 const MAX_RETRIES = 4;
 const FIRST_DELAY_MS = 1000;
 /** A provider that asks for a longer wait has, in effect, run out of quota. */
@@ -41,6 +41,10 @@ export function retry(question: Question, { failure }: ResultOf<"errored">): Que
   return mayPass && count <= MAX_RETRIES && delayMs <= MAX_DELAY_MS ? { ...question, retry: { count, delayMs } } : null;
 }
 
+/** Reading ends with the first correction too, since a model that is going in circles must be made to answer. */
+export const mayRead = ({ followUps }: Question) =>
+  followUps.length < MAX_READINGS && followUps.every((earlier) => "paths" in earlier);
+
 /** The question continued with the files that the model wants or the error in its reply, or why it is given up. */
 export function followUp(
   question: Question,
@@ -48,8 +52,8 @@ export function followUp(
   { id, memory }: Desk,
 ): Question | Finding {
   const { reply } = event;
-  const readings = question.followUps.filter((earlier) => "paths" in earlier).length;
-  const corrections = question.followUps.length - readings;
+  const alreadyRead = question.followUps.flatMap((earlier) => ("paths" in earlier ? earlier.paths : []));
+  const corrections = question.followUps.filter((earlier) => "message" in earlier).length;
   const continued = (next: FollowUp): Question => ({
     ...question,
     call: memory.calls + 1,
@@ -58,7 +62,9 @@ export function followUp(
     retry: null,
   });
 
-  if (event.type === "files-wanted" && readings < MAX_READINGS) return continued({ reply, paths: event.paths });
+  if (event.type === "files-wanted" && mayRead(question) && event.paths.some((path) => !alreadyRead.includes(path))) {
+    return continued({ reply, paths: event.paths });
+  }
   const message = event.type === "unusable" ? event.message : "No more files can be read. Answer with what you have.";
   if (corrections < MAX_CORRECTIONS) return continued({ reply, message });
   const excerpt = event.type === "unusable" ? ` The last one began: ${event.excerpt}` : "";

@@ -1,14 +1,13 @@
-import { toJsonSchema } from "@valibot/to-json-schema";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { enforceable } from "../../src/models/http/schema.ts";
 import { createAdapter } from "../../src/models/presets.ts";
 import { REPLIES } from "../../src/review/replies.ts";
+import { schemaOf } from "../../src/runtime/prompt/schema.ts";
 import { ask, FAKE_KEY, HTTP_PRESETS, providerEnv } from "../support/mock-models.ts";
 import { startMock } from "../support/mock-server.ts";
 
 const DONE = { say: "done" };
-const schemaOf = (kind) => toJsonSchema(REPLIES[kind].schema, { typeMode: "input", errorMode: "ignore" });
-const schema = schemaOf("proposal");
+const schema = schemaOf("proposal", true);
 
 async function start(preset, turns) {
   const mock = await startMock(turns);
@@ -37,7 +36,7 @@ describe.each([
     expect(requests[0].path).toBe(path);
     expect(Object.values(requests[0].headers).join()).toContain(FAKE_KEY);
     expect(requests[0].raw).toMatch(/"max_?(?:output_?)?tokens":1234/i);
-    expect(Object.keys(schemaIn(requests[0].body).properties)).toEqual(["summary", "changes", "needs"]);
+    expect(Object.keys(schemaIn(requests[0].body).properties)).toEqual(["summary", "changes", "needs", "read"]);
     expect(warn).not.toHaveBeenCalled();
   });
 
@@ -103,7 +102,7 @@ describe("an enforceable schema", () => {
   ];
 
   test.each(Object.keys(REPLIES))("for a %s meets the rules of OpenAI's strict mode", (kind) => {
-    const nodes = nodesOf(enforceable(schemaOf(kind), "null"));
+    const nodes = nodesOf(enforceable(schemaOf(kind, true), "null"));
     expect(nodes.filter((node) => "default" in node || "$schema" in node)).toEqual([]);
     for (const node of nodes.filter(({ type }) => type === "object")) {
       expect(node).toMatchObject({ required: Object.keys(node.properties), additionalProperties: false });

@@ -19,12 +19,18 @@ describe("asking for files", () => {
     expect([1, 2].map((call) => model.said("coder", call).includes("const b = 1;"))).toEqual([false, true]);
   });
 
-  it("is bounded", async () => {
-    const model = spy({ planner: Array(9).fill({ read: ["a.js"] }) });
-    const run = await runScript({ files, script, model });
-    expect([run.status, model.requests.length]).toEqual(["failed", 6]);
-    expect(model.shown("planner", 5).at(-1).content).toMatch(/^No more files can be read/);
-  });
+  it.each([
+    ["new files", (index) => `f${index}`, [true, true, true, false, false, false]],
+    ["the same file", () => "a.js", [true, true, false, false]],
+  ])(
+    "is bounded for a model that keeps asking for %s, and is then dropped from the schema",
+    async (_, pathOf, offered) => {
+      const model = spy({ planner: Array.from({ length: 9 }, (_, index) => ({ read: [pathOf(index)] })) });
+      expect((await runScript({ files, script, model })).status).toBe("failed");
+      expect(model.requests.map(({ schema }) => "read" in schema.properties)).toEqual(offered);
+      expect(model.requests.at(-1).messages.at(-1).content).toMatch(/^No more files can be read/);
+    },
+  );
 
   it("is passed over when the answer comes with it", async () => {
     const eager = {
@@ -101,4 +107,11 @@ it("a step's prompt starts the same at every attempt, and test output in it is t
   for (const step of ["coder", "senior-reviewer"]) expect(model.shown(step, 2)[0]).toEqual(model.shown(step, 1)[0]);
   expect(model.said("coder", 2)).toMatch(/First.*characters left out.*Last/s);
   expect(model.said("coder", 2).length).toBeLessThan(15_000);
+});
+
+it("a prompt ends with the task, and does not feed a cut-off reply back", async () => {
+  const model = spy({ ...script, coder: ['{"changes": ["again", "again", "again', ...script.coder] });
+  await runScript({ files, script, model });
+  expect(model.shown("coder")[1].content).toMatch(/Make the change$/);
+  expect(model.shown("coder", 2)[2]).toEqual({ role: "assistant", content: "[cut off]" });
 });

@@ -2,6 +2,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Finding } from "../../kernel/types.ts";
 import type { Message } from "../../models/types.ts";
 import type { PlanEntry } from "../../review/plan.ts";
+import { CUT_OFF } from "../../review/replies.ts";
 import { maskSecrets } from "../../review/source/secrets.ts";
 import type { Brief, FollowUp, Question } from "../../stages/types.ts";
 import { abridge, codeBlock, paragraphs, section } from "../markdown.ts";
@@ -13,6 +14,14 @@ import { type Access, instructionsFor } from "./instructions.ts";
 const LOG_LENGTH = 8000;
 const EARLIER_REPLY_LENGTH = 24_000;
 const MAX_FINDINGS = 200;
+const RESTATED_LENGTH = 500;
+
+const CLOSING = {
+  plan: "Now plan this task:",
+  code: "Now change the code for this task:",
+  score: "Now score the change against this task:",
+  document: "Now update the docs for this task:",
+} as const;
 
 export interface Prompt {
   messages(): Message[];
@@ -41,9 +50,7 @@ export async function preparePrompt(
   const redBaseline = baseline && !baseline.passed ? show(baseline.log, LOG_LENGTH) : "";
 
   const load = (paths: readonly string[]) => loadFiles(objects, tree, paths, `${task}\n${redBaseline}`);
-  const planned = (type === "document" ? plan.docs : [...plan.paths, ...plan.docs]).filter(
-    ({ lockfileOf }) => !lockfileOf,
-  );
+  const planned = (type === "document" ? plan.docs : plan.paths).filter(({ lockfileOf }) => !lockfileOf);
   const [guidance, listing, files, diff, ...readings] = await Promise.all([
     loadGuidance(objects, brief),
     !access.hasCheckout && (type === "plan" || type === "code") ? load(["./"]) : null,
@@ -72,7 +79,14 @@ export async function preparePrompt(
         section("Your last reply, which was rejected and discarded", codeBlock(show(rejected, EARLIER_REPLY_LENGTH))),
       section(type === "plan" ? "Requests to rule on" : "Findings to address", describeFindings(findings, show)),
       access.mayEdit && section("Your checkout", describeCheckout(brief)),
+      // Small models act on what they read last.
+      `${CLOSING[type]} ${abridge(task, RESTATED_LENGTH)}`,
     );
+  // A model that is shown its own runaway reply writes it out again.
+  const recall = (followUp: FollowUp) =>
+    "message" in followUp && followUp.message === CUT_OFF
+      ? "[cut off]"
+      : show(followUp.reply, EARLIER_REPLY_LENGTH).trim() || "[empty]";
   const answerTo = (followUp: FollowUp, index: number) =>
     "paths" in followUp
       ? paragraphs(readings[index]?.(), "Now reply with your answer.")
@@ -81,15 +95,15 @@ export async function preparePrompt(
   return {
     messages: () => [
       { role: "system", content: safe(paragraphs(instructionsFor(type, access), setting())) },
-      { role: "user", content: safe(situation()) || "Go ahead." },
+      { role: "user", content: safe(situation()) },
       ...followUps.flatMap((followUp, index): Message[] => [
-        { role: "assistant", content: show(followUp.reply, EARLIER_REPLY_LENGTH).trim() || "[empty]" },
+        { role: "assistant", content: recall(followUp) },
         { role: "user", content: safe(answerTo(followUp, index)) },
       ]),
     ],
     continuation() {
       const last = followUps.at(-1);
-      return safe(last ? answerTo(last, followUps.length - 1) : situation()) || "Go ahead.";
+      return safe(last ? answerTo(last, followUps.length - 1) : situation());
     },
   };
 }

@@ -100,8 +100,10 @@ describe("masking", () => {
     ]);
   });
 
-  it("lets a file without credentials mention the mask", async () => {
-    expect(await problemsWith("a.txt", lines("a"), lines("a", SECRET_MASK))).toEqual([]);
+  it("takes a new mask in any other file for a credential that was concealed", async () => {
+    expect(await problemsWith("a.txt", lines("a"), lines("a", SECRET_MASK))).toEqual([
+      "secret: a.txt gains a credential at line 2",
+    ]);
   });
 
   it("sees through JSON escapes", () => {
