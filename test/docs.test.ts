@@ -2,12 +2,13 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
-import { ROOT, scratchFolder } from "./support/cli.ts";
+import { ROOT } from "./support/cli.ts";
+import { tempFolder } from "./support/files.ts";
 
 const read = (page) => fs.readFileSync(join(ROOT, page), "utf8");
 
 it.each(["README.md", "docs/library.md"])("the samples in %s run, and print what their comments say", (page) => {
-  const cwd = scratchFolder();
+  const cwd = tempFolder();
   fs.mkdirSync(join(cwd, "node_modules"));
   fs.symlinkSync(ROOT, join(cwd, "node_modules/planbound"));
   fs.symlinkSync(join(ROOT, "node_modules/fast-check"), join(cwd, "node_modules/fast-check"));

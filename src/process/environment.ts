@@ -1,5 +1,4 @@
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+import { delimiter, isAbsolute } from "node:path";
 
 const AIMS_GIT = [
   /^GIT_(?:DIR|COMMON_DIR|(?:IMPLICIT_)?WORK_TREE|PREFIX|NAMESPACE|CONFIG|DIFF_OPTS|\w+_PATHSPECS)$/,
@@ -11,7 +10,7 @@ export const outsideGit = (env: NodeJS.ProcessEnv): NodeJS.ProcessEnv =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !AIMS_GIT.some((pattern) => pattern.test(name))));
 
 /** A relative entry is left out, since it would find programs among a repository's files. */
-const searchPath = (env: NodeJS.ProcessEnv) => (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+export const searchPath = (env: NodeJS.ProcessEnv) => (env.PATH ?? "").split(delimiter).filter(isAbsolute);
 
 /** The environment for a program that works in `dir` and must not be led out of it, nor be replaced from within it. */
 export const environmentIn = (dir: string, env: NodeJS.ProcessEnv): NodeJS.ProcessEnv => ({
@@ -21,19 +20,3 @@ export const environmentIn = (dir: string, env: NodeJS.ProcessEnv): NodeJS.Proce
   PWD: dir,
   OLDPWD: undefined,
 });
-
-export function isFile(path: string, access = constants.F_OK): boolean {
-  try {
-    accessSync(path, access);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-export const isExecutable = (path: string): boolean => isFile(path, constants.X_OK);
-
-export const findProgram = (name: string, env: NodeJS.ProcessEnv): string | undefined =>
-  searchPath(env)
-    .map((folder) => join(folder, name))
-    .find(isExecutable);

@@ -1,6 +1,7 @@
 import { realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { findProgram, isWithin, type Link, linksOnTheWayTo, realPathOf, statOf, textOf } from "./paths.ts";
+import { findProgram, isWithin } from "../process/paths.ts";
+import { type Link, linksOnTheWayTo, realPathOf, statOf, textOf } from "./paths.ts";
 import type { Backend, Enclosure } from "./types.ts";
 import type { View } from "./view.ts";
 

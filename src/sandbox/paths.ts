@@ -1,4 +1,4 @@
-import { accessSync, constants, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 export interface Link {
@@ -20,18 +20,6 @@ export const targetOf = (path: string) => unlessUnusable(() => readlinkSync(path
 export const statOf = (path: string) => unlessUnusable(() => statSync(path));
 export const textOf = (path: string) => unlessUnusable(() => readFileSync(path, "utf8"));
 export const entriesOf = (path: string) => unlessUnusable(() => readdirSync(path, { withFileTypes: true })) ?? [];
-
-/** A folder counts as being within itself. */
-export const isWithin = (path: string, folder: string) => `${path}/`.startsWith(join(folder, "/"));
-
-export function findProgram(name: string, folders: readonly string[]): string | undefined {
-  const canRun = (path: string) =>
-    unlessUnusable(() => {
-      accessSync(path, constants.X_OK);
-      return statSync(path).isFile();
-    });
-  return folders.map((folder) => join(folder, name)).find(canRun);
-}
 
 /** Every symbolic link that is followed on the way to a path, each named by where it really lies. */
 export function linksOnTheWayTo(path: string): Link[] {

@@ -1,10 +1,10 @@
 import { execFile } from "node:child_process";
 import { mkdirSync, realpathSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { findProgram } from "../process/paths.ts";
 import { Refusal } from "../refusal.ts";
 import { bubblewrap } from "./bubblewrap.ts";
 import { PrivateHome } from "./home.ts";
-import { findProgram } from "./paths.ts";
 import { seatbelt } from "./seatbelt.ts";
 import { toolchainsOf } from "./toolchains.ts";
 import type { Backend, Enclosure, Launch, Wrapped } from "./types.ts";

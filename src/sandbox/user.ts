@@ -1,6 +1,7 @@
 import { userInfo } from "node:os";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
-import { entriesOf, isWithin, realPathOf } from "./paths.ts";
+import { isWithin } from "../process/paths.ts";
+import { entriesOf, realPathOf } from "./paths.ts";
 
 /** Where the user keeps things, outside the sandbox. */
 export interface User {

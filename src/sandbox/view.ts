@@ -1,5 +1,6 @@
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { findProgram, isWithin, type Link, linksOnTheWayTo, realPathOf, textOf } from "./paths.ts";
+import { findProgram, isWithin } from "../process/paths.ts";
+import { type Link, linksOnTheWayTo, realPathOf, textOf } from "./paths.ts";
 import { certificatesIn } from "./settings.ts";
 import type { Toolchain } from "./toolchains.ts";
 import type { User } from "./user.ts";

@@ -1,5 +1,5 @@
 import fs from "node:fs";
-import { isAbsolute, join, relative, sep } from "node:path";
+import { join } from "node:path";
 import { foldersAbove } from "../review/paths.ts";
 
 /** What is at a path, without following a link there. A path that leads through a file holds nothing. */
@@ -23,12 +23,6 @@ export function statBeneath(root: string, path: string): fs.Stats | undefined {
 
 /** Whether a path leads to a folder, perhaps through links. */
 export const leadsToFolder = (path: string) => fs.existsSync(`${path}/`) && fs.statSync(path).isDirectory();
-
-/** Whether a path is a folder or lies beneath it, going by their names alone. */
-export function isWithin(folder: string, path: string): boolean {
-  const route = relative(folder, path);
-  return route.split(sep)[0] !== ".." && !isAbsolute(route);
-}
 
 /** Joins as bytes, since a name on disk need not be UTF-8. */
 export const joinBytes = (folder: string | Buffer, name: Buffer) =>

@@ -3,7 +3,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { MAIN, project, writeFiles } from "../support/cli.ts";
+import { MAIN, project } from "../support/cli.ts";
+import { writeFiles } from "../support/files.ts";
 import { isRunning } from "../support/mock-place.ts";
 import { orderOf, plan, review, rulesOf } from "../support/runs.ts";
 

@@ -3,7 +3,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { MAIN, project, writeFiles } from "../support/cli.ts";
+import { MAIN, project } from "../support/cli.ts";
+import { writeFiles } from "../support/files.ts";
 import { plan, proposal, put, review } from "../support/runs.ts";
 
 const files = { "src/a.js": "1\n", "README.md": "Old\n" };

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { durableJournal, memoryJournal } from "../../src/index.ts";
-import { project, scratchFolder } from "../support/cli.ts";
+import { project } from "../support/cli.ts";
+import { tempFolder } from "../support/files.ts";
 
 const entry = (event, decisions = []) => ({ event, decisions, objects: [] });
 const started = (id) =>
@@ -19,7 +20,7 @@ const appendage = (run, position, entries, objects = {}) => ({
 });
 const blob = (...bytes) => ({ type: "blob", bytes: new Uint8Array(bytes) });
 
-function durable(dir = scratchFolder()) {
+function durable(dir = tempFolder()) {
   const journal = durableJournal(dir);
   onTestFinished(() => journal.close());
   return journal;
@@ -95,13 +96,13 @@ describe.each([
 
 describe("the durable journal's file", () => {
   it("holds an append as soon as it resolves", async () => {
-    const dir = scratchFolder();
+    const dir = tempFolder();
     await durable(dir).append(appendage("a", 0, [started("a")]));
     expect(await durable(dir).read("a")).toEqual([started("a")]);
   });
 
   it("is not created by reading", async () => {
-    const dir = scratchFolder();
+    const dir = tempFolder();
     await durable(dir).list();
     expect(fs.readdirSync(dir)).toEqual([]);
   });
@@ -126,7 +127,7 @@ describe("the durable journal's file", () => {
       /Cannot open the journal.*move it aside/,
     ],
   ])("is refused and left untouched on %s", async (_, prepare, message) => {
-    const file = join(scratchFolder(), "journal.db");
+    const file = join(tempFolder(), "journal.db");
     prepare(file);
     const before = fs.readFileSync(file);
     await expect(durable(join(file, "..")).append(appendage("a", 0, [started("a")]))).rejects.toThrow(message);

@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test, vi } from "vitest";
 import { CLIS } from "../../src/models/types.ts";
+import { writeFiles } from "../support/files.ts";
 import { ask, ONE_REPLY } from "../support/mock-models.ts";
-import { writeFiles } from "../support/mock-place.ts";
 import { stage } from "./stage.ts";
 import { claudeResult, geminiFailure, geminiReply, opencodeStep, preceded, TAKES } from "./takes.ts";
 

@@ -1,7 +1,8 @@
 import { afterAll, describe, expect, test } from "vitest";
 import { createAdapter } from "../../src/models/presets.ts";
+import { writeFiles } from "../support/files.ts";
 import { ask } from "../support/mock-models.ts";
-import { emptyPlace, writeFiles } from "../support/mock-place.ts";
+import { emptyPlace } from "../support/mock-place.ts";
 
 const place = emptyPlace();
 afterAll(place.remove);

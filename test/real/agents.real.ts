@@ -6,8 +6,8 @@ import { createAdapter } from "../../src/models/presets.ts";
 import { CLIS } from "../../src/models/types.ts";
 import { supervise } from "../../src/process/supervise.ts";
 import { listProcesses } from "../../src/process/table.ts";
+import { writeFiles } from "../support/files.ts";
 import { ask, ONE_REPLY } from "../support/mock-models.ts";
-import { writeFiles } from "../support/mock-place.ts";
 import { CLI_PRESETS, GEMINI_SETTINGS, realWorld } from "./world.ts";
 
 const DONE = { say: "done" };

@@ -4,10 +4,11 @@ import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
-import { findProgram } from "../../src/process/environment.ts";
+import { searchPath } from "../../src/process/environment.ts";
+import { findProgram } from "../../src/process/paths.ts";
 import { MAIN } from "../support/cli.ts";
+import { writeFiles } from "../support/files.ts";
 import { FAKE_KEY } from "../support/mock-models.ts";
-import { writeFiles } from "../support/mock-place.ts";
 import { TOKENS } from "../support/mock-server.ts";
 import { orderOf, plan, proposal, put, review, rulesOf } from "../support/runs.ts";
 import { CLI_PRESETS, realWorld } from "./world.ts";
@@ -29,7 +30,7 @@ async function userWith(turns) {
     execFileSync("find", [join(world.home, ".cache/planbound"), "-path", "*/checkout/root", "-prune"], {
       encoding: "utf8",
     }).trim();
-  symlinkSync(findProgram("bwrap", process.env), join(world.bin, "bwrap"));
+  symlinkSync(findProgram("bwrap", searchPath(process.env)), join(world.bin, "bwrap"));
   writeFiles(world.root, {
     "value.txt": "old\n",
     "AGENTS.md": "Mind the quokka.\n",

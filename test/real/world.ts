@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
 import { CLIS, type CliPreset } from "../../src/models/types.ts";
+import { writeFiles } from "../support/files.ts";
 import { FAKE_KEY, providerEnv } from "../support/mock-models.ts";
-import { emptyPlace, writeFiles } from "../support/mock-place.ts";
+import { emptyPlace } from "../support/mock-place.ts";
 import { startMock } from "../support/mock-server.ts";
 
 /** Each real program, with a model that it knows. */

@@ -3,7 +3,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { exportRun, memoryJournal, Refusal, replay } from "../../src/index.ts";
-import { ROOT, scratchFolder } from "../support/cli.ts";
+import { ROOT } from "../support/cli.ts";
+import { tempFolder } from "../support/files.ts";
 import { edit, orderOf, plan, proposal, put, rulesOf, runScript } from "../support/runs.ts";
 
 const RECORDINGS = join(ROOT, "fixtures/recordings");
@@ -25,7 +26,7 @@ describe("the recorded runs", () => {
   });
 
   it("come out the same when they are recorded again", async () => {
-    const fresh = scratchFolder();
+    const fresh = tempFolder();
     execFileSync(process.execPath, [join(ROOT, "fixtures/record.js"), fresh]);
     expect(fs.readdirSync(fresh).sort()).toEqual(
       Object.keys(EXPECTED)

@@ -1,28 +1,14 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { join } from "node:path";
+import { tempFolder, writeFiles } from "./files.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const MAIN = join(ROOT, "dist/cli/main.js");
 
-export function scratchFolder() {
-  const dir = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "planbound-test-")));
-  onTestFinished(() => fs.rmSync(dir, { recursive: true, force: true }));
-  return dir;
-}
-
-export function writeFiles(dir, files) {
-  for (const [path, file] of Object.entries(files)) {
-    fs.mkdirSync(dirname(join(dir, path)), { recursive: true });
-    fs.writeFileSync(join(dir, path), file.executable ?? file, { mode: "executable" in Object(file) ? 0o755 : 0o644 });
-  }
-}
-
 /** A committed repository, and the built command aimed at it. */
 export function project(files) {
-  const home = scratchFolder();
+  const home = tempFolder();
   const dir = join(home, "project");
   const env = { PATH: process.env.PATH, HOME: home, NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE };
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];

@@ -1,47 +1,23 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { applyRun, gitWorkspace, runWorkflow, scripted } from "../../src/index.ts";
 import { hashNameOf, ObjectStore } from "../../src/objects/store.ts";
 import { writeTree } from "../../src/objects/tree.ts";
 import { MODE } from "../../src/review/paths.ts";
-import { removeAll } from "../../src/workspace/files.ts";
+import { tempFolder, writeFiles } from "./files.ts";
 import { plan, proposal } from "./runs.ts";
 
-// Throw-away repositories. A file is given as its text, { link }, { executable }, or null for none.
+// Throw-away repositories.
 
 export const NEVER_ABORTED = new AbortController().signal;
-
-const newFolder = () => fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "planbound-test-")));
-
-/** A folder that is removed when the test ends. */
-export function tempFolder() {
-  const dir = newFolder();
-  onTestFinished(() => removeAll(dir));
-  return dir;
-}
 
 /** Sets variables until the test ends. */
 export function stubEnv(variables) {
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   onTestFinished(() => vi.unstubAllEnvs());
-}
-
-export function writeFiles(dir, files) {
-  for (const [path, file] of Object.entries(files)) {
-    const target = join(dir, path);
-    if (file === null) {
-      removeAll(target);
-      continue;
-    }
-    fs.mkdirSync(dirname(target), { recursive: true });
-    if (typeof file === "string") fs.writeFileSync(target, file);
-    else if (file.link) fs.symlinkSync(file.link, target);
-    else fs.writeFileSync(target, file.executable, { mode: 0o755 });
-  }
 }
 
 /** All that is in a folder but its ".git". An empty folder is listed with a closing slash. */

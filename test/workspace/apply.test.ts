@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { describe, expect, it } from "vitest";
 import { Conflict } from "../../src/index.ts";
-import { newRepo, readFiles, tempFolder, writeFiles } from "../support/repos.ts";
+import { tempFolder, writeFiles } from "../support/files.ts";
+import { newRepo, readFiles } from "../support/repos.ts";
 import { put } from "../support/runs.ts";
 
 const lines = (first, last) => `${first}\n2\n3\n4\n5\n6\n7\n8\n${last}\n`;

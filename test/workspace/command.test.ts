@@ -7,7 +7,8 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { separateCredentials } from "../../src/process/credentials.ts";
 import { runCommand } from "../../src/workspace/command.ts";
 import { environmentFor } from "../../src/workspace/environment.ts";
-import { buildForChild, NEVER_ABORTED, stubEnv, tempFolder, writeFiles } from "../support/repos.ts";
+import { tempFolder, writeFiles } from "../support/files.ts";
+import { buildForChild, NEVER_ABORTED, stubEnv } from "../support/repos.ts";
 
 const run = (command, timeoutMs = 30_000, signal = NEVER_ABORTED) =>
   runCommand(command, { cwd: tempFolder(), timeoutMs, env: separateCredentials(process.env).harmless }, signal);

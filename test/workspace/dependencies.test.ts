@@ -1,7 +1,8 @@
 import fs from "node:fs";
 import { delimiter, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { newRepo, readFiles, stubEnv, tempFolder, writeFiles } from "../support/repos.ts";
+import { tempFolder, writeFiles } from "../support/files.ts";
+import { newRepo, readFiles, stubEnv } from "../support/repos.ts";
 
 const PROJECT = { ".gitignore": "node_modules/\nvendor/\n", "package.json": "{}", "packages/lib/index.js": "old" };
 

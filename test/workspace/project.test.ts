@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { detectTestCommand } from "../../src/workspace/project.ts";
-import { tempFolder, writeFiles } from "../support/repos.ts";
+import { tempFolder, writeFiles } from "../support/files.ts";
 
 const manifest = (test, rest) => ({ "package.json": JSON.stringify({ scripts: { build: "}", test }, ...rest }) });
 

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { diffRun } from "../../src/runtime/deliver.ts";
-import { newRepo, readFiles, repoAt, stubEnv, tempFolder } from "../support/repos.ts";
+import { tempFolder } from "../support/files.ts";
+import { newRepo, readFiles, repoAt, stubEnv } from "../support/repos.ts";
 import { edit, put } from "../support/runs.ts";
 
 const CHANGE = [put("a.txt", "new\n")];

@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { gitWorkspace } from "../../src/index.ts";
-import { NEVER_ABORTED, newRepo, readFiles, repoAt, stubEnv, tempFolder } from "../support/repos.ts";
+import { tempFolder } from "../support/files.ts";
+import { NEVER_ABORTED, newRepo, readFiles, repoAt, stubEnv } from "../support/repos.ts";
 import { put } from "../support/runs.ts";
 
 describe("a scratch checkout", () => {

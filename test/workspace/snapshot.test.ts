@@ -2,7 +2,8 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { gitWorkspace, Refusal } from "../../src/index.ts";
-import { newRepo, repoAt, stubEnv, tempFolder } from "../support/repos.ts";
+import { tempFolder } from "../support/files.ts";
+import { newRepo, repoAt, stubEnv } from "../support/repos.ts";
 
 describe("what a run sees", () => {
   it("includes edits, staged files, untracked files and deletions, but no ignored file", async () => {

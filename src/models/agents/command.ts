@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { environmentIn, findProgram, isExecutable, isFile } from "../../process/environment.ts";
+import { environmentIn, searchPath } from "../../process/environment.ts";
+import { findProgram, isExecutable, isFile } from "../../process/paths.ts";
 import { type Job, supervise } from "../../process/supervise.ts";
 import { Refusal } from "../../refusal.ts";
 import { failed } from "../failure.ts";
@@ -20,7 +21,7 @@ function argvFor(name: string, { command, args = [] }: CommandPreset, { root, en
     if (!isExecutable(path)) throw refusal(`is not executable. Run: chmod +x ${command}`);
     return [path, ...args];
   }
-  const path = findProgram(command, env);
+  const path = findProgram(command, searchPath(env));
   if (!path) throw refusal(`is not on PATH. Install it, or start a file's path with "./".${orArguments}`);
   // The same goes for an interpreter's script. Any other program's argument might be a file for it to edit.
   const [script = "", ...rest] = args;

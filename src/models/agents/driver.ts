@@ -3,8 +3,9 @@ import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as v from "valibot";
-import { environmentIn, findProgram } from "../../process/environment.ts";
+import { environmentIn, searchPath } from "../../process/environment.ts";
 import { byLine } from "../../process/output.ts";
+import { findProgram } from "../../process/paths.ts";
 import { supervise } from "../../process/supervise.ts";
 import { Refusal } from "../../refusal.ts";
 import { type Fault, failed } from "../failure.ts";
@@ -101,7 +102,7 @@ async function takeTurn(agent: Agent, turn: Turn, signal: AbortSignal): Promise<
 export function cliAdapter(name: string, preset: CliPreset, { env }: Place, program: Program): ModelAdapter {
   const objection = program.objection?.(preset, env) ?? toolObjection(program.tools, preset);
   if (objection) throw new Refusal(`The agent "${name}" ${objection}`);
-  const path = findProgram(preset.cli, env);
+  const path = findProgram(preset.cli, searchPath(env));
   if (!path) {
     throw new Refusal(
       `The agent "${name}" needs the program "${preset.cli}", which is not on PATH. Install it with: npm install -g ${program.npmPackage}`,

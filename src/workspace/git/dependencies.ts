@@ -3,8 +3,9 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
+import { isWithin } from "../../process/paths.ts";
 import { folderOf, joinPath, MODE, nameOf } from "../../review/paths.ts";
-import { filesBeneath, isWithin, leadsToFolder, parentsOf, removeAll } from "../files.ts";
+import { filesBeneath, leadsToFolder, parentsOf, removeAll } from "../files.ts";
 import { type Listing, pathsIn } from "./listing.ts";
 
 // Folders of installed packages, such as node_modules: finding them, noticing changes to them, and copying them.
@@ -87,10 +88,10 @@ export async function copyInstalled(project: string, checkout: string, folder: s
   /** Where a link in the copy should lead: to the checkout's version of its target, if there can be one. */
   function aimOf(link: string, target: string): string {
     const asCopied = resolve(dirname(link), target);
-    if (!isAbsolute(target) && isWithin(checkout, asCopied)) return target;
+    if (!isAbsolute(target) && isWithin(asCopied, checkout)) return target;
     const original = realIfPresent(resolve(source, relative(copy, dirname(link)), target));
-    if (isWithin(source, original)) return join(copy, relative(source, original));
-    return isWithin(project, original) ? join(checkout, relative(project, original)) : original;
+    if (isWithin(original, source)) return join(copy, relative(source, original));
+    return isWithin(original, project) ? join(checkout, relative(project, original)) : original;
   }
 
   for (const { path, isLink } of filesBeneath(copy)) {

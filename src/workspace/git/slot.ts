@@ -2,9 +2,10 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, realpathSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { tryLock } from "../../process/lock.ts";
+import { isWithin } from "../../process/paths.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { nameOf } from "../../review/paths.ts";
-import { isWithin, removeAll } from "../files.ts";
+import { removeAll } from "../files.ts";
 import type { Git } from "./git.ts";
 import { type Listing, versionsIn } from "./listing.ts";
 import { gitInFolder, type Repository } from "./repository.ts";
@@ -17,7 +18,7 @@ export function openPool({ root, gitDir }: Repository, cacheDir: string): string
   const nextStep = "Set XDG_CACHE_HOME to a writable folder outside the project.";
   let existing = pool;
   while (!existsSync(existing)) existing = dirname(existing);
-  if (isWithin(root, realpathSync(existing))) {
+  if (isWithin(realpathSync(existing), root)) {
     throw new Refusal(`The cache ${cacheDir} is inside the project, where tests could import your files. ${nextStep}`);
   }
   try {
