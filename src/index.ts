@@ -1,3 +1,5 @@
+/// <reference types="node" preserve="true" />
+
 // Running, reading, applying and replaying.
 
 // What a run is plugged into.

@@ -1,38 +1,16 @@
+import { toLf, usualEnding, withEndingsOf } from "./endings.ts";
 import { maskSecrets } from "./source/secrets.ts";
-import { countOf, lineAt, quote } from "./text.ts";
+import { lineAt, quote } from "./text.ts";
 import type { Edit } from "./types.ts";
 
 const BOM = "\uFEFF";
 
-const toLf = (text: string) => text.replaceAll("\r\n", "\n");
 const withoutBom = (text: string) => (text.startsWith(BOM) ? text.slice(1) : text);
 const bomOf = (text: string) => (text.startsWith(BOM) ? BOM : "");
 
-/** The line ending that most lines have, or null for text without one. */
-function usualEnding(text: string): "\n" | "\r\n" | null {
-  if (!text.includes("\r\n")) return text.includes("\n") ? "\n" : null;
-  return countOf(text, "\r\n") * 2 >= countOf(text, "\n") ? "\r\n" : "\n";
-}
-
-const withEnding = (text: string, ending: string | null) => (ending ? toLf(text).replaceAll("\n", ending) : text);
-
 /** New content for a whole file, in the old file's line endings and with its byte order mark. */
-export function inStyleOf(original: string, content: string): string {
-  const usual = usualEnding(original);
-  const body = withoutBom(content);
-  if (!original.includes("\r\n")) return bomOf(original) + withEnding(body, usual);
-  // Endings may be mixed, so each line that survives keeps its own.
-  const endings = new Map<string, string[]>();
-  for (const line of withoutBom(original).split("\n").slice(0, -1).reverse()) {
-    const [text, ending] = line.endsWith("\r") ? [line.slice(0, -1), "\r\n"] : [line, "\n"];
-    const known = endings.get(text);
-    if (known) known.push(ending);
-    else endings.set(text, [ending]);
-  }
-  const lines = toLf(body).split("\n");
-  const last = lines.pop();
-  return bomOf(original) + lines.map((line) => line + (endings.get(line)?.pop() ?? usual)).join("") + last;
-}
+export const inStyleOf = (original: string, content: string) =>
+  bomOf(original) + withEndingsOf(withoutBom(original), withoutBom(content));
 
 interface Located {
   readonly start: number;
@@ -90,7 +68,7 @@ export function applyEdits(original: string, edits: readonly Edit[]): { readonly
   for (const { start, end, replace } of located.sort((a, b) => a.start - b.start)) {
     if (start < searched) return { error: `has edits that overlap at line ${lineAt(searchable, start)}. Merge them.` };
     const [from, to] = [toBodyOffset(start), toBodyOffset(end)];
-    text += body.slice(copied, from) + withEnding(replace, usualEnding(body.slice(from, to)) ?? usual);
+    text += body.slice(copied, from) + withEndingsOf(body.slice(from, to), replace, usual);
     copied = to;
     searched = end;
   }

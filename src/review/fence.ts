@@ -1,5 +1,5 @@
 import picomatch from "picomatch/posix.js";
-import { foldName } from "./paths.ts";
+import { foldName, nameOf } from "./paths.ts";
 
 /** The user's limits, as globs from the repository's root. They outrank any plan. */
 export interface Fence {
@@ -14,7 +14,7 @@ export interface Fence {
 const named = (...names: readonly string[]) =>
   new RegExp(`(?:^|/)(?:${names.map((name) => name.replaceAll(".", "\\.")).join("|")})(?:$|/)`);
 
-const ENVIRONMENT_FILE = /(?:^|\/)\.env(?:rc)?(?:\.[^/]*)?(?<!\.(?:example|sample|template|dist))$/;
+const ENVIRONMENT_FILE = /(?:^|\/)\.env(?:rc)?(?:\.[^/]*)?(?<!\.(?:example|sample|template|dist|d\.ts))$/;
 
 export const isEnvironmentFile = (path: string) => ENVIRONMENT_FILE.test(foldName(path));
 
@@ -28,7 +28,7 @@ const BUILT_IN: readonly (readonly [what: string, pattern: RegExp])[] = [
       ".(?:gitlab-ci|travis|drone|woodpecker|cirrus).ya?ml",
       ".?(?:azure-pipelines|bitbucket-pipelines|appveyor).ya?ml",
       ".(?:ci|circleci|buildkite|woodpecker)",
-      "jenkinsfile",
+      "jenkinsfile$",
     ),
   ],
   ["a git hook", named(".husky", ".git-?hooks", ".?lefthook.ya?ml", ".pre-commit-config.ya?ml")],
@@ -38,16 +38,18 @@ const BUILT_IN: readonly (readonly [what: string, pattern: RegExp])[] = [
   ],
 ];
 
-/** A glob that names a folder covers all that is beneath it, as people expect of `src` or `src/`. */
-function matcherOf(globs: readonly string[] = [], nocase = false): (path: string) => boolean {
+/** A glob that names a folder covers all that is beneath it, as people expect of `src` or `src/`.
+ * Where a match closes a path, it is wide: any letter case will do, and so will a folder that a wildcard matches. */
+function matcherOf(globs: readonly string[] = [], isWide = false): (path: string) => boolean {
   if (globs.length === 0) return () => false;
   const patterns = globs.flatMap((glob) => {
     const bare = glob.normalize("NFC").replace(/^(?:\.?\/)+|\/+$/g, "");
     // Parentheses name route folders far more often than they group patterns.
     const literal = bare.replace(/(?<![?*+@!\\])\(([^()|]*)\)/g, "\\($1\\)");
-    return bare === "" || bare === "." ? ["**"] : [literal, `${literal}/**`];
+    if (bare === "" || bare === ".") return "**";
+    return isWide || glob.endsWith("/") || !/[*?]/.test(nameOf(bare)) ? [literal, `${literal}/**`] : literal;
   });
-  const matches = picomatch(patterns, { dot: true, nocase });
+  const matches = picomatch(patterns, { dot: true, nocase: isWide });
   // A wildcard does not match a line break, which would let such a name slip past `protect`.
   return (path) => matches(path.normalize("NFC").replace(/[\n\r\u2028\u2029]/g, "_"));
 }

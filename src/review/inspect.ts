@@ -6,7 +6,7 @@ import { findSecrets, SECRET_MASK } from "./source/secrets.ts";
 import { isTestFile } from "./source/test-files.ts";
 import { changesTestRun } from "./source/test-run.ts";
 import { compareTests } from "./source/tests.ts";
-import { countLines, countOf, lineAt } from "./text.ts";
+import { countBlankLines, countLines, countOf, lineAt } from "./text.ts";
 import type { Blobs, Change, FileChange, PathFacts, TreeEntry } from "./types.ts";
 import { byPath, extendChange } from "./whole-change.ts";
 
@@ -34,6 +34,7 @@ export function inspectBatch(inspection: Inspection): { whole: FileChange[]; pat
   const whole = extendChange(
     written,
     batch.filter(({ path }) => !unrealised.has(path)),
+    blobs,
   );
 
   const facts = new Map(measureChange(whole, blobs, testCommand).map((measured) => [measured.path, measured]));
@@ -90,7 +91,8 @@ function findNewSecret(path: string, before: string, after: string, isKnown: (va
 }
 
 function measureEdit(path: string, before: string, after: string): Partial<PathFacts> {
-  const lines = { before: countLines(before), after: countLines(after) };
+  const padding = Math.max(0, countBlankLines(after) - countBlankLines(before));
+  const lines = { before: countLines(before), after: countLines(after) - padding };
   const placeholderLine = findPlaceholder(path, before, after);
   return { ...(lines.after < lines.before && { lines }), ...(placeholderLine !== null && { placeholderLine }) };
 }

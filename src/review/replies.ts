@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { findJson } from "./find-json.ts";
+import { type Candidate, findJson } from "./find-json.ts";
 import { withoutDotSlash } from "./paths.ts";
 import { ACTIONS, toPlanEntry } from "./plan.ts";
 import { CRITERIA } from "./rubric.ts";
@@ -97,27 +97,33 @@ export type Reply<Kind extends ReplyKind> = v.InferOutput<(typeof REPLIES)[Kind]
 
 export const CUT_OFF = "The reply was cut off before it ended. Send a shorter one, in full.";
 
+/** A reply may quote other JSON with such a key, like the "paths" of a tsconfig, but not with the same kind of value. */
+function isAttempt(candidate: Candidate, mark: string): boolean {
+  if ("error" in candidate) return candidate.text.includes(`"${mark}"`);
+  const given = Object(candidate.value)[mark];
+  return mark === "scores" ? given !== undefined : Array.isArray(given);
+}
+
 /** The one answer in a model's raw text, or what the model must do differently. */
 export function parseReply<Kind extends ReplyKind>(
   kind: Kind,
   text: string,
 ): { value: Reply<Kind> } | { error: string } {
   const { marks, schema } = REPLIES[kind];
-  const { values, isCutOff, syntaxError } = findJson(text);
-  if (isCutOff) return { error: CUT_OFF };
+  const found = findJson(text);
+  if (found === "cut off") return { error: CUT_OFF };
 
-  const attempts = values
-    .filter((value) => marks.some((mark) => mark in Object(value)))
-    .map((value) => v.safeParse(schema, value, { abortEarly: true }));
+  // The last attempt decides, so a draft is never taken in place of a final answer that has a fault.
+  const attempts = found
+    .filter((candidate) => marks.some((mark) => isAttempt(candidate, mark)))
+    .map((attempt) => ("value" in attempt ? v.safeParse(schema, attempt.value, { abortEarly: true }) : attempt));
   const last = attempts.at(-1);
-  if (!last) {
-    const missing = `The reply holds no JSON object with the key "${marks[0]}".`;
-    return { error: syntaxError ? `The reply's JSON is not valid: ${maskSecrets(syntaxError)}` : missing };
-  }
+  if (!last) return { error: `The reply holds no JSON object whose "${marks[0]}" is as the instructions show.` };
+  if ("error" in last) return { error: `The reply's JSON is not valid: ${maskSecrets(last.error)}` };
   if (!last.success)
     return { error: `The reply does not fit the schema. ${maskSecrets(describeIssue(last.issues[0]))}` };
   const differs = (other: unknown) => other !== last.output && JSON.stringify(other) !== JSON.stringify(last.output);
-  if (attempts.some(({ success, output }) => success && differs(output))) {
+  if (attempts.some((attempt) => "success" in attempt && attempt.success && differs(attempt.output))) {
     return { error: "The reply holds several different answers. Send exactly one." };
   }
   return { value: last.output };

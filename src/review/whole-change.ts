@@ -1,4 +1,4 @@
-import type { FileChange, TreeEntry } from "./types.ts";
+import type { Blobs, FileChange, TreeEntry } from "./types.ts";
 
 const isSame = (a: TreeEntry | null, b: TreeEntry | null) => a?.id === b?.id && a?.mode === b?.mode;
 
@@ -9,7 +9,7 @@ export const byPath = (a: { readonly path: string }, b: { readonly path: string 
  * Folds a batch into the change written so far. The result says how each path differs from the run's base, so damage
  * cannot arrive in slices, and equal trees have equal changes.
  */
-export function extendChange(written: readonly FileChange[], batch: readonly FileChange[]): FileChange[] {
+export function extendChange(written: readonly FileChange[], batch: readonly FileChange[], blobs: Blobs): FileChange[] {
   const earlier = new Map(written.map((change) => [change.path, change]));
   const vacated = new Set(written.map(({ from }) => from));
   const nameInBase = (path: string) => {
@@ -30,15 +30,16 @@ export function extendChange(written: readonly FileChange[], batch: readonly Fil
   const changes = [...whole.values()].map(({ from, ...change }) =>
     from !== undefined && whole.has(from) ? { ...change, from } : change,
   );
-  return withImpliedRenames(changes.sort(byPath));
+  return withImpliedRenames(changes.sort(byPath), blobs);
 }
 
 /** Deleting a file and adding the same bytes elsewhere is a rename, whether or not it was written as one. */
-function withImpliedRenames(changes: readonly FileChange[]): FileChange[] {
+function withImpliedRenames(changes: readonly FileChange[], blobs: Blobs): FileChange[] {
   const moved = new Set(changes.map(({ from }) => from));
   const deleted = new Map<string, string[]>();
   for (const { path, before, after } of changes) {
-    if (!before || after || moved.has(path)) continue;
+    // Empty files are all alike, which says nothing about where one came from.
+    if (!before || after || moved.has(path) || blobs.get(before.id).length === 0) continue;
     const twins = deleted.get(before.id);
     if (twins) twins.push(path);
     else deleted.set(before.id, [path]);

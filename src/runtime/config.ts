@@ -46,6 +46,8 @@ type Checked = v.InferOutput<typeof Config>;
 export type Config = Checked & { readonly timeout: number };
 
 function check(value: unknown, where: string): Checked {
+  if (Array.isArray(value))
+    throw new Refusal(`${where} holds a list. Write keys and values, such as "test: npm test".`);
   const checked = v.safeParse(Config, value ?? {});
   if (!checked.success) throw new Refusal(`${where}: ${describeIssue(checked.issues[0])}`);
   return Object.fromEntries(Object.entries(checked.output).filter(([, given]) => given !== undefined));

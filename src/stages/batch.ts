@@ -1,7 +1,7 @@
 import type { Finding } from "../kernel/types.ts";
 import { entriesOf, permissionsOf } from "../review/plan.ts";
 import { type BatchUnderReview, isChanged, mayLoseTests, reviewBatch } from "../review/rules.ts";
-import { isTestFile } from "../review/source/test-files.ts";
+import { hasTestName, isTestFile } from "../review/source/test-files.ts";
 import type { PathFacts } from "../review/types.ts";
 import { treeOf } from "./questions.ts";
 import type { Batch, Candidate, Inspect, ResultOf, Work, Write } from "./types.ts";
@@ -47,11 +47,19 @@ function originalTestsAmong(changed: readonly PathFacts[], { plan, baseline }: W
   // A suite that was already failing says nothing about the new code.
   if (!baseline?.passed || !changed.some(({ editsTestFile }) => editsTestFile)) return [];
   const permissions = permissionsOf(entriesOf(plan));
-  const edited = changed.filter((facts) => facts.editsTestFile && !mayLoseTests(facts, permissions));
+  const suite = changed.filter(({ editsTestFile }) => editsTestFile);
+  // A test that may be rewritten stays as it is now, and so must the helpers that it may rely on.
+  const keepsHelpers = suite.some(
+    (facts) => mayLoseTests(facts, permissions) && facts.change !== "deleted" && hasTestName(facts.path),
+  );
+  const edited = suite.filter(
+    (facts) => !mayLoseTests(facts, permissions) && (!keepsHelpers || hasTestName(facts.from ?? facts.path)),
+  );
   if (edited.length === 0) return [];
   // New tests step aside too: they may rely on the edits, or hold tests that were moved out of the originals.
   const added = changed.filter(
-    ({ path, change, from, testsGained }) => change === "added" && !from && testsGained && isTestFile(path),
+    ({ path, change, from, testsGained }) =>
+      change === "added" && !from && (hasTestName(path) || (testsGained && isTestFile(path))),
   );
   return [...edited, ...added].flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
 }

@@ -29,13 +29,16 @@ export const seniorReviewer = defineRole<Asks>((event, desk) => {
 
 function judgeFacts(desk: Desk, batch: Batch, inspected: ResultOf<"inspected">): Move<Asks> {
   const { work, next } = desk;
-  const { findings, candidate } = applyRules(work, inspected, "coder");
-  const earlier = work.turnedDown.find(({ id }) => id === (findings.length > 0 ? inspected.batch : inspected.change));
-  if (earlier) {
-    const ending = { ...earlier.ending, reason: `${earlier.ending.reason} The next attempt came to the same result.` };
+  const { findings: broken, candidate } = applyRules(work, inspected, "coder");
+  const turnedDown = (id: string) => work.turnedDown.find((earlier) => earlier.id === id);
+  // After an amendment, a batch with nothing in it asks for a new verdict on the written change. Otherwise it is idle.
+  const isIdle = broken.length === 0 && inspected.paths.every(({ earlier }) => earlier) && turnedDown(inspected.change);
+  const findings = isIdle ? [EMPTY_PROPOSAL] : broken;
+  const repeated = turnedDown(findings.length > 0 ? inspected.batch : inspected.change)?.ending;
+  if (repeated) {
     return ended(
-      ending,
-      inspected.change === work.written?.change && findings.length === 0 ? [EMPTY_PROPOSAL] : findings,
+      { ...repeated, reason: `${repeated.reason} The next attempt came to the same result.` },
+      findings,
       UNSCORED,
     );
   }

@@ -12,6 +12,17 @@ const changesIn = (text) => parseReply("proposal", text).value?.changes;
 describe("finding the answer", () => {
   it.each([
     ["prose and a fence", `Use {braces} and [brackets]: "quoted".\n\`\`\`json\n${ANSWER}\n\`\`\`\nDone }`],
+    [
+      "quoted code",
+      `\`\`\`js\nfunction f() {\n // quotes\n return s.replace(/"/g, "");\n\`\`\`\n${ANSWER} See if (x) { // check`,
+    ],
+    ["a quoted typo", `I removed the stray \`{"\` typo. ${ANSWER}`],
+    [
+      "an excerpt of other JSON",
+      `\`\`\`json\n{ "name": "x",\n\`\`\`\n${JSON.stringify(proposal(put("a.js", CONTENT)))}`,
+    ],
+    ["other JSON with one of its keys", `${ANSWER} The flag is {"read": true}.`],
+    ["a bare mention of a tag", `I handle the <thinking> tag now. ${ANSWER}`],
     ["a byte order mark", `\uFEFF${ANSWER}\r\n`],
     ["a list of one", `[${ANSWER}]`],
     ["other JSON", `Given {"name": "x"} and {"changes": [...]}: ${ANSWER} or {"a": 1}`],
@@ -32,12 +43,24 @@ describe("finding the answer", () => {
   ])("looks past %s", (_, text) => expect(changesIn(text)).toEqual([put("a.js", CONTENT)]));
 
   it.each([
-    ["nothing", "", /no JSON object with the key "changes"/],
+    ["nothing", "", /no JSON object whose "changes"/],
     ["an error object", '{"error": "quota"}', /no JSON object/],
     ["a draft that was thought better of", `<think>${DRAFT}? No.</think>`, /no JSON object/],
     ["a draft and a refusal", `<think>${DRAFT}</think>I cannot.`, /no JSON object/],
     ["unfinished reasoning", `<think>${DRAFT}`, /cut off/],
     ["a draft and a cut-off answer", `${DRAFT} Better: ${ANSWER.slice(0, -1)}`, /cut off/],
+    [
+      "a draft and a final answer with a fault",
+      `${DRAFT} No: {"changes": [{"path": "a", "content": "\\d"}]}`,
+      /not valid/,
+    ],
+    [
+      "a draft and an unclosed answer in a closed fence",
+      `${DRAFT}\n\`\`\`\n${ANSWER.slice(0, -1)}\n\`\`\``,
+      /not closed/,
+    ],
+    ["reasoning that ends in a cut-off answer", '<think>{"changes": [{"path": "a"}</think>', /cut off/],
+    ["endless loose ends", "x <think> ".repeat(99) + DRAFT, /cut off/],
     ["two different answers", `${DRAFT} or ${ANSWER}`, /several different answers/],
     ["an escape that could mean two things", '{"changes": [{"path": "a", "content": "\\d"}]}', /not valid/],
   ])("refuses %s", (_, text, error) => expect(parseReply("proposal", text).error).toMatch(error));

@@ -126,6 +126,12 @@ describe("protected-path", () => {
     [{ allow: ["."] }, "a.js", true],
     [{ allow: ["app/(shop)/[id]/**"] }, "app/(shop)/[id]/page.js", true],
     [{ allow: ["src"] }, "src2/a.js", false],
+    [{ allow: ["src/*"] }, "src/deep/a.js", false],
+    [{ allow: ["*"] }, "src/a.js", false],
+    [{ allow: ["pkg/*/"] }, "pkg/one/a.js", true],
+    [{ protect: ["src/*"] }, "src/deep/a.js", false],
+    [{}, ".env.d.ts", true],
+    [{}, "docs/jenkinsfile/intro.md", true],
     [{ allow: [] }, "a.js", false],
     [{ protect: ["src/billing"] }, "src/Billing/a.js", false],
     [{ protect: ["src/**"] }, "src/a\nb.js", false],
@@ -226,6 +232,7 @@ describe("line endings and the byte order mark", () => {
     ["a\r\nb\r\nc", edit("f", ["\nb", ""]), "a\r\nc"],
     ["a\nb\n", edit("f", ["a\r\nb", "x\r\ny"]), "x\ny\n"],
     ["a\r\nb\nc\nd\n", edit("f", ["a\nb", "x\ny"]), "x\r\ny\nc\nd\n"],
+    ["a\r\nb\nc\r\nd\n", edit("f", ["a\nb\nc\nd", "a\nb\nc\ne"]), "a\r\nb\nc\r\ne\n"],
     ["\uFEFFa\n", edit("f", ["\uFEFFa", "\uFEFFb"]), "\uFEFFb\n"],
   ])("of %j survive %j", async (f, change, expected) => {
     expect((await judge({ files: { f }, changes: [change] })).files).toEqual({ f: expected });
@@ -250,11 +257,23 @@ describe("unplanned-action", () => {
     ["deleting and adding the same bytes", [remove("big"), put("new", files.big)], undefined, []],
     ["losing half", [put("big", lines(20))], undefined, []],
     ["losing over half", [put("big", lines(19))], undefined, ["unplanned-action big"]],
+    [
+      "padding the loss with blank lines",
+      [put("big", lines(3) + "\n".repeat(60))],
+      undefined,
+      ["unplanned-action big"],
+    ],
     ["emptying a short file", [put("small", "")], undefined, []],
     ["shrinking under cover of a rename", [move("big", "new", { content: "x" })], undefined, ["unplanned-action new"]],
     ["leaving a stub behind a rename", [move("big", "new"), put("big", "see new")], undefined, []],
   ])("judges %s", async (_, changes, paths, rules) => {
     expect((await judge({ files, changes, paths })).rules).toEqual(rules);
+  });
+
+  it("does not take one empty file for another", async () => {
+    expect((await judge({ files: { a: "" }, changes: [remove("a"), put("b", "")] })).rules).toEqual([
+      "unplanned-action a",
+    ]);
   });
 
   it("takes two deleted twins and one new file for one rename and one deletion", async () => {

@@ -157,7 +157,7 @@ describe("planbound.yaml", () => {
     ["timeout: 30d", "at most 20d"],
     ["allow: ['!src']", 'cannot start with "!"'],
     ["protect: ['src\\billing']", "not a backslash"],
-    ["- test: make", "planbound.yaml"],
+    ["- test: make", "planbound.yaml holds a list"],
     ["test: a\ntest: b", "not valid YAML: Map keys must be unique at line 2"],
     ["protect: [*.pem]", "not valid YAML"],
     [Buffer.from("\uFEFFtest: make", "utf16le"), "Save it as UTF-8"],

@@ -103,6 +103,11 @@ describe("attempts", () => {
     expect(result.steps.filter(({ id }) => id === "coder")).toHaveLength(2);
   });
 
+  it("go on after an empty batch, which is rejected like any other", async () => {
+    const result = await run({ coder: [setA(2), proposal(), setA(3)] }, { passes: (tree) => tree["a.js"] !== "2\n" });
+    expect([result.status, rulesOf(result)]).toEqual(["succeeded", ["tests-failed", "empty-proposal"]]);
+  });
+
   it("do not count undoing the whole change as success", async () => {
     const result = await run({ coder: [setA(2), setA(1), setA(1)] }, failsUnlessOne);
     expect([result.status, rulesOf(result)]).toEqual([
@@ -196,7 +201,7 @@ describe("the original tests", () => {
   it("must pass on the new code", async () => {
     const result = await run({ planner: [plan(["a.js", "a.test.js"])], coder: [bend, bend] }, tested);
     expect(result).toMatchObject({ status: "failed", tests: "failed" });
-    expect(rulesOf(result)).toEqual(["original-tests-failed", "empty-proposal"]);
+    expect(rulesOf(result)).toEqual(["original-tests-failed"]);
   });
 
   it("follow a test file that was renamed as it was weakened", async () => {
@@ -215,6 +220,18 @@ describe("the original tests", () => {
   it("are not asked of a suite that already failed", async () => {
     const red = { ...tested, files: { "a.js": "0\n", "a.test.js": suite(1) } };
     expect((await run({ planner: [plan(["a.js", "a.test.js"])], coder: [bend] }, red)).status).toBe("succeeded");
+  });
+
+  it.each([
+    ["a rewritten test", { path: "test/b.test.js", action: "rewrite" }],
+    ["a new file of bare assertions", "test/c.test.js"],
+  ])("are not held against %s that needs an edited helper", async (_, entry) => {
+    const files = { "test/helper.js": "old", "test/b.test.js": "" };
+    const passes = (tree) => tree["test/helper.js"] === "new" || !Object.values(tree).includes("use(new)");
+    const coder = [proposal(put("test/helper.js", "new"), put(entry.path ?? entry, "use(new)"))];
+    expect((await run({ planner: [plan(["test/helper.js", entry])], coder }, { files, passes })).status).toBe(
+      "succeeded",
+    );
   });
 
   it("run without the new test files, which may rely on the edits", async () => {

@@ -143,6 +143,18 @@ describe("apply", () => {
     expect(repo.files()["a.bat"]).toBe("a\r\n");
   });
 
+  it.each([
+    ["input", "a\r\nb\r\n", "c\r\nb\r\n"],
+    ["true", "a\nb\n", "c\nb\n"],
+    ["true", "a\r\nb\r\n", "c\r\nb\r\n"],
+  ])("with core.autocrlf=%s, keeps the endings of %j", async (autocrlf, before, after) => {
+    const repo = newRepo({});
+    repo.git("config", "core.autocrlf", autocrlf);
+    repo.commit({ f: before });
+    await repo.apply(await repo.deliver({ f: "c\nb\n" }));
+    expect(repo.files().f).toBe(after);
+  });
+
   it("takes no file of the project's for its own staging", async () => {
     const repo = newRepo({ ".planbound-apply/plan.json": "[]", ".planbound-apply-0123456789ab/plan.json": "[]" });
     const before = repo.files();

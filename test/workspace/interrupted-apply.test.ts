@@ -47,10 +47,9 @@ async function interrupt(repo, run) {
   const fail = () => {
     throw new Error("Interrupted");
   };
-  const spy = beforeRename((count) => count === RENAMES && fail());
   const reading = vi.spyOn(fs, "readFileSync");
   onTestFinished(() => reading.mockRestore());
-  reading.mockImplementation(fail);
+  const spy = beforeRename((count) => count === RENAMES && reading.mockImplementation(fail) && fail());
   await expect(repo.apply(run)).rejects.toThrow("Interrupted");
   reading.mockRestore();
   spy.mockRestore();

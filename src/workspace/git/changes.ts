@@ -11,6 +11,9 @@ export interface Change {
   /** The file that the arriving one is a new version of: itself, the one it was renamed from, or none. */
   readonly predecessor: string | null;
   readonly changesMode: boolean;
+  /** How git stores the predecessor, and the arriving file. */
+  readonly oldId: string | undefined;
+  readonly newId: string | undefined;
 }
 
 /** How two trees differ, in order of path. A rename is a removal, and an addition that says where it came from. */
@@ -31,12 +34,14 @@ export async function diffTrees(git: Git, from: string, to: string): Promise<Fil
 
 export async function changesBetween(git: Git, from: string, to: string): Promise<Change[]> {
   const changes = await diffTrees(git, from, to);
-  const oldModes = new Map(changes.map(({ path, before }) => [path, before?.mode]));
+  const old = new Map(changes.map(({ path, before }) => [path, before]));
   return changes.map(({ path, before, after, from: oldPath }) => ({
     path,
     leaves: before !== null,
     arrives: after !== null,
     predecessor: oldPath ?? (before && after && path),
-    changesMode: oldModes.get(oldPath ?? path) !== after?.mode,
+    changesMode: old.get(oldPath ?? path)?.mode !== after?.mode,
+    oldId: old.get(oldPath ?? path)?.id,
+    newId: after?.id,
   }));
 }

@@ -1,5 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
+import { hashNameOf, idOf } from "../../objects/store.ts";
+import { withEndingsOf } from "../../review/endings.ts";
+import { nameOf } from "../../review/paths.ts";
 import { statBeneath } from "../files.ts";
 import type { Change } from "./changes.ts";
 import { joinFields } from "./git.ts";
@@ -19,16 +22,29 @@ export async function writeIncoming(
   const git = gitInFolder(repository, incoming, index);
   await git.bytes(["read-tree", tree]);
   await git.bytes(["checkout-index", "-z", "--stdin"], { input: joinFields(arriving.map(({ path }) => path)) });
-  for (const { path, predecessor, changesMode } of arriving) {
+  const changesRules = changes.some(({ path }) => nameOf(path) === ".gitattributes");
+  for (const change of arriving) {
+    const { path, predecessor, changesMode } = change;
     const old = predecessor === null ? undefined : statBeneath(root, predecessor);
-    if (old?.isFile()) inheritAccess(join(incoming, path), old, changesMode);
+    if (predecessor === null || !old?.isFile() || !fs.lstatSync(join(incoming, path)).isFile()) continue;
+    if (!changesRules) inheritEndings(join(incoming, path), join(root, predecessor), change);
+    inheritAccess(join(incoming, path), old, changesMode);
   }
+}
+
+/** Where git converts line endings, it would rewrite every line of a file that has the other kind on disk. */
+function inheritEndings(file: string, oldFile: string, { oldId, newId }: Change): void {
+  const [old, written] = [fs.readFileSync(oldFile), fs.readFileSync(file)];
+  if (!(old.includes("\r\n") || written.includes("\r\n")) || written.includes(0)) return;
+  const isAsStored = (bytes: Buffer, id = "") => idOf({ type: "blob", bytes }, hashNameOf(id)) === id;
+  if (isAsStored(old, oldId) && isAsStored(written, newId)) return;
+  // Latin-1 carries any bytes through unchanged.
+  fs.writeFileSync(file, withEndingsOf(old.toString("latin1"), written.toString("latin1")), "latin1");
 }
 
 /** Git knows only whether a file is executable. Who may read it, and who owns it, come from its earlier version. */
 function inheritAccess(file: string, old: fs.Stats, changesMode: boolean): void {
   const written = fs.lstatSync(file);
-  if (!written.isFile()) return;
   if (written.uid !== old.uid || written.gid !== old.gid) {
     try {
       fs.chownSync(file, old.uid, old.gid);
