@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { type GitObject, hashNameOf, idOf } from "../objects/store.ts";
+import type { Conceal } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import { describeIssue } from "../review/schema-errors.ts";
 import { holdsSecret, maskSecrets } from "../review/source/secrets.ts";
@@ -13,9 +14,10 @@ export interface Recording {
   readonly objects: ReadonlyMap<string, GitObject | null>;
 }
 
-function objectLine(id: string, { type, bytes }: GitObject) {
+function objectLine(id: string, { type, bytes }: GitObject, conceal: Conceal) {
   const buffer = Buffer.from(bytes);
-  if (type === "blob" && holdsSecret(buffer.toString())) return { object: id, type, withheld: true };
+  const isSensitive = (text: string) => holdsSecret(text) || conceal(text) !== text;
+  if (type === "blob" && isSensitive(buffer.toString())) return { object: id, type, withheld: true };
   const text = type === "blob" ? decodeText(bytes) : null;
   return text === null ? { object: id, type, base64: buffer.toString("base64") } : { object: id, type, text };
 }
@@ -23,14 +25,14 @@ function objectLine(id: string, { type, bytes }: GitObject) {
 const masking = (_key: string, value: unknown) => (typeof value === "string" ? maskSecrets(value) : value);
 
 /** A run as JSON Lines: a header, its entries, then its objects. */
-export async function writeRecording(journal: Journal, run: string): Promise<string> {
+export async function writeRecording(journal: Journal, run: string, conceal: Conceal): Promise<string> {
   const entries = await journal.read(run);
   const ids = entries.flatMap(({ objects }) => objects);
   const objects = await journal.objects(ids);
   const lines = [
     JSON.stringify({ planbound: "recording", format: FORMAT_VERSION, run, entries: entries.length }),
     ...entries.map((entry) => JSON.stringify(entry, masking)),
-    ...objects.map((object, index) => JSON.stringify(objectLine(ids[index] as string, object))),
+    ...objects.map((object, index) => JSON.stringify(objectLine(ids[index] as string, object, conceal))),
   ];
   return `${lines.join("\n")}\n`;
 }
@@ -39,7 +41,7 @@ const count = v.pipe(v.number(), v.integer(), v.minValue(1));
 const Header = v.object({ planbound: v.literal("recording"), format: count, entries: count });
 const EntryLine = v.object({
   event: v.looseObject({
-    type: v.picklist(["run-started", "run-resumed", "steps-added", "result-arrived", "run-canceled"]),
+    type: v.picklist(["run-started", "run-resumed", "time-passed", "steps-added", "result-arrived", "run-canceled"]),
     atMs: v.number(),
   }),
   decisions: v.array(v.looseObject({ type: v.string() })),

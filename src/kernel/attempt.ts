@@ -42,7 +42,7 @@ export function interruptAttempt(turn: Turn, id: string): void {
   turn.run.interrupted.push(id);
 }
 
-function chargeTime(turn: Turn, id: string): void {
+export function chargeTime(turn: Turn, id: string): void {
   const step = stepOf(turn, id);
   turn.run.spent.wallclockMs += Math.max(0, turn.nowMs - step.runningSinceMs);
   step.runningSinceMs = turn.nowMs;

@@ -1,7 +1,6 @@
 import { interruptAttempt, startAttempt } from "./attempt.ts";
-import { type Budget, overspendOf } from "./budget.ts";
+import { overspendOf } from "./budget.ts";
 import { undrafted } from "./drafts.ts";
-import { reopen } from "./graph.ts";
 import { peek } from "./queue.ts";
 import { stepOf, stopRun, type Turn } from "./turn.ts";
 
@@ -17,23 +16,6 @@ export function schedule(turn: Turn): void {
   if (run.status === verdict.status) return;
   run.status = verdict.status;
   turn.decisions.push({ type: "status-changed", ...verdict });
-}
-
-/** What was spent stays spent. The host itself repeats the effects that a dead host left unanswered. */
-export function resume(turn: Turn, budget: Budget): void {
-  const { run } = turn;
-  run.resumptions += 1;
-  run.budget = budget;
-  // The time that the run lay still is not charged.
-  for (const id of undrafted(run.running)) stepOf(turn, id).runningSinceMs = turn.nowMs;
-  if (!run.ending?.resumable) return;
-  run.ending = null;
-  // The run may stop again at once for the same cause, and that is still a decision to record.
-  run.status = "new";
-  run.closing = false;
-  run.queues.closing.next = 0;
-  reopen(turn, new Set(undrafted(run.interrupted)));
-  run.interrupted = [];
 }
 
 function startNextStep(turn: Turn): boolean {

@@ -1,12 +1,13 @@
 import { freeze, produce } from "immer";
 import { match } from "ts-pattern";
-import { continueAttempt, interruptAttempt, stepIdOfKey } from "./attempt.ts";
+import { continueAttempt, stepIdOfKey } from "./attempt.ts";
 import { addSteps } from "./graph.ts";
+import { interrupt, passTime, resume } from "./interruption.ts";
 import { EMPTY_QUEUE } from "./queue.ts";
-import { resume, schedule } from "./schedule.ts";
+import { schedule } from "./schedule.ts";
 import { lookUp } from "./table.ts";
-import { stopRun, type Turn } from "./turn.ts";
-import type { Decision, Effect, Protocol, Reducer, RunEvent, RunState, Transition } from "./types.ts";
+import type { Turn } from "./turn.ts";
+import type { Decision, Effect, Protocol, Reducer, RunEvent, RunState, StepState, Transition } from "./types.ts";
 
 /** The state before a run's first event. Its `work` arrives with that event. */
 export const initialState: RunState<never> = freeze(
@@ -61,6 +62,11 @@ const isTimely = (state: RunState<Protocol>, event: RunEvent<Protocol>): boolean
   match(event)
     .with({ type: "result-arrived" }, ({ key }) => isOpenKey(state, key))
     .with({ type: "run-started" }, () => state.status === "new")
+    .with(
+      { type: "time-passed" },
+      ({ atMs }) =>
+        !state.closing && state.running.some((id) => (lookUp(state.steps, id) as StepState).runningSinceMs < atMs),
+    )
     .with({ type: "run-resumed" }, ({ count }) => isResumable(state) && count === state.resumptions + 1)
     .with({ type: "steps-added" }, { type: "run-canceled" }, () => isLive(state.status) && !state.closing)
     .exhaustive();
@@ -80,11 +86,9 @@ function absorb(turn: Turn, event: RunEvent<Protocol>): void {
       run.budget = budget;
       addSteps(turn, steps);
     })
+    .with({ type: "time-passed" }, () => passTime(turn))
     .with({ type: "run-resumed" }, ({ budget }) => resume(turn, budget))
     .with({ type: "steps-added" }, ({ steps }) => addSteps(turn, steps))
-    .with({ type: "run-canceled" }, ({ reason }) => {
-      stopRun(turn, { status: "canceled", reason, resumable: true });
-      for (const id of [...run.running]) interruptAttempt(turn, id);
-    })
+    .with({ type: "run-canceled" }, ({ reason }) => interrupt(turn, { status: "canceled", reason, resumable: true }))
     .exhaustive();
 }

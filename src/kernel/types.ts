@@ -87,11 +87,13 @@ export type RunEvent<P extends Protocol> = { readonly atMs: number } & (
       readonly steps: readonly StepSpec[];
       readonly work: P["work"];
       readonly budget: Budget;
-      /** The host's own note of how it started the run. */
+      /** The host's own note of how it runs the steps. */
       readonly launch?: unknown;
     }
   /** A host takes up a run that was interrupted, or whose last host died. `count` is 1 the first time. */
   | { readonly type: "run-resumed"; readonly count: number; readonly budget: Budget; readonly launch?: unknown }
+  /** Sent now and then under a budget in time, so that a long call cannot outrun it and a kill does not erase it. */
+  | { readonly type: "time-passed" }
   | { readonly type: "steps-added"; readonly steps: readonly StepSpec[] }
   /** Answers the effect, or ends the wait, that has this key. */
   | { readonly type: "result-arrived"; readonly key: string; readonly result: P["result"]; readonly usage?: Usage }

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { holdsSecret, SECRET_MASK } from "../review/source/secrets.ts";
 
 const CREDENTIAL_NAMES = [
@@ -6,16 +7,31 @@ const CREDENTIAL_NAMES = [
   // CI systems pass git its authorization header in these.
   /^GIT_CONFIG_(?:COUNT|PARAMETERS|KEY_\d+|VALUE_\d+)$/,
 ];
-const PASSWORD_IN_URL = /:\/\/[^/@\s]*:[^/@\s]+@/;
+const PASSWORD_IN_URL = /:\/\/[^/@\s]*:([^/@\s]+)@/;
 
-/** Words, numbers and paths turn up in honest text, so masking them there would damage it. */
-const isDistinctive = (value: string) => value.length >= 8 && !/^(?:[a-z]{0,15}|[\d.]+|[~/][\w./-]*)$/i.test(value);
+/** Short words, numbers and the paths of files turn up in honest text, so masking them there would damage it. */
+const isDistinctive = (value: string) =>
+  value.length >= 8 && !/^(?:[a-z]{0,11}|[\d.]{0,11})$/i.test(value) && !(value.startsWith("/") && existsSync(value));
+
+/** Masks credentials in a text, although they need not look like any. Those that `known` holds already are left. */
+export type Conceal = (text: string, known?: string) => string;
+
+export function concealerOf(values: readonly string[]): Conceal {
+  // One key may be the start of another.
+  const longestFirst = values.toSorted((a, b) => b.length - a.length);
+  return (text, known = "") =>
+    longestFirst.reduce(
+      (masked, value) => (known.includes(value) ? masked : masked.replaceAll(value, SECRET_MASK)),
+      text,
+    );
+}
 
 export interface Separated {
   /** The environment without its credentials. */
   readonly harmless: NodeJS.ProcessEnv;
-  /** Masks those credentials in a text, although they need not look like any. */
-  readonly conceal: (text: string) => string;
+  /** Those of the credentials that can be told from ordinary text. */
+  readonly values: readonly string[];
+  readonly conceal: Conceal;
 }
 
 /** A variable is a credential by its name, by the form of its value, or by being among `names`. */
@@ -23,15 +39,10 @@ export function separateCredentials(env: NodeJS.ProcessEnv, names: readonly stri
   const harmless: NodeJS.ProcessEnv = {};
   const values: string[] = [];
   for (const [name, value = ""] of Object.entries(env)) {
-    const isCredential =
-      names.includes(name) ||
-      CREDENTIAL_NAMES.some((pattern) => pattern.test(name)) ||
-      PASSWORD_IN_URL.test(value) ||
-      holdsSecret(value);
-    if (!isCredential) harmless[name] = value;
-    else if (isDistinctive(value.trim())) values.push(value.trim());
+    const password = PASSWORD_IN_URL.exec(value)?.[1];
+    const isNamed = names.includes(name) || CREDENTIAL_NAMES.some((pattern) => pattern.test(name));
+    if (!isNamed && password === undefined && !holdsSecret(value)) harmless[name] = value;
+    else values.push(...[password ?? value.trim()].filter(isDistinctive));
   }
-  // One key may be the start of another.
-  values.sort((a, b) => b.length - a.length);
-  return { harmless, conceal: (text) => values.reduce((masked, value) => masked.replaceAll(value, SECRET_MASK), text) };
+  return { harmless, values, conceal: concealerOf(values) };
 }

@@ -27,6 +27,8 @@ export interface Casting {
 
 /** A casting as the journal keeps it. An adapter cannot be stored, so null marks its place. */
 export interface StoredCasting {
+  /** The name that each step's agent came to have. */
+  readonly names?: Readonly<Record<string, string>>;
   readonly script?: string | undefined;
   readonly model?: string | null | undefined;
   readonly steps?: Readonly<Record<string, string | null>>;
@@ -95,7 +97,8 @@ export async function cast(casting: Casting, config: Config, place: Place): Prom
   );
   const isReal = [...hired.values()].some(({ adapter }) => !adapter.steps);
   const notices = isRehearsal ? [REHEARSAL_NOTICE] : isReal ? describeCast(agents) : [];
-  return { agents, isReal, notices, stored: store(casting, place.root) };
+  const names = Object.fromEntries(Array.from(agents, ([id, { name }]) => [id, name]));
+  return { agents, isReal, notices, stored: { ...store(casting, place.root), names } };
 }
 
 const REHEARSAL_NOTICE =
@@ -105,12 +108,11 @@ function describeCast(agents: ReadonlyMap<string, Agent & { readonly identity: s
   const lines = Array.from(agents, ([id, { name, identity }]) => {
     return `  ${id.padEnd("senior-reviewer".length)}  ${name}${identity === name ? "" : ` (${identity})`}`;
   });
+  const [author = "", reviewer = ""] = ["coder", "senior-reviewer"].map((id) => agents.get(id)?.identity);
   // One model is the same model through its maker's program or through its maker's API.
-  const [author, reviewer] = ["coder", "senior-reviewer"].map((id) =>
-    agents.get(id)?.identity.replace(/^\w[\w-]*\//, ""),
-  );
+  const modelOf = (identity: string) => identity.replace(/^\w[\w-]*\//, "");
   const caution = "The reviewer is the same model that writes the code, so it is no second opinion.";
-  return [["Agents:", ...lines].join("\n"), ...(author === reviewer ? [caution] : [])];
+  return [["Agents:", ...lines].join("\n"), ...(modelOf(author) === modelOf(reviewer) ? [caution] : [])];
 }
 
 function store({ script, model, steps = {} }: Casting, root: string): StoredCasting {

@@ -1,14 +1,15 @@
 import type { Journal } from "../journal/types.ts";
-import type { Budget } from "../kernel/budget.ts";
+import type { Budget, Usage } from "../kernel/budget.ts";
 import type { RunEvent } from "../kernel/types.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
-import { separateCredentials } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
+import { maskSecrets } from "../review/source/secrets.ts";
 import type { Commands, Roles } from "../stages/types.ts";
 import type { Session, Workspace } from "../workspace/types.ts";
 import { type Cast, type Casting, cast } from "./casting.ts";
 import { type Config, loadConfig, type Settings } from "./config.ts";
 import { drive, type History } from "./loop.ts";
+import { type Secrecy, secrecyFor } from "./secrecy.ts";
 import { type RunResult, type StepRecord, Summary } from "./summary.ts";
 
 // What starting a run and resuming one have in common.
@@ -29,13 +30,10 @@ export interface HostOptions extends Settings, Casting {
 }
 
 /** An open workspace, its configuration, and agents that are ready to be called. */
-export interface Readied {
-  readonly session: Session;
+export interface Readied extends Omit<Secrecy, "harmless"> {
   readonly config: Config;
   readonly cast: Cast;
   readonly budget: Budget;
-  /** Masks the values of the user's own credentials. */
-  readonly conceal: (text: string) => string;
   readonly notify: (message: string) => void;
   /** Keeps credentials from these commands, and puts them in the sandbox if they will run a real model's code. */
   confine(commands: Commands): Promise<void>;
@@ -49,25 +47,24 @@ export async function withHost<T>(
   work: (readied: Readied) => Promise<T>,
 ): Promise<T> {
   const { workspace, journal, env = process.env, signal, onProgress, script, model, steps, ...settings } = options;
-  const notify = (message: string) => onProgress?.({ type: "notice", message });
-  const session = await workspace.open();
+  const opened = await workspace.open();
   try {
-    const config = await loadConfig(session.configs, settings);
+    const config = await loadConfig(opened.configs, settings);
+    const { session, harmless, conceal, maskCommands } = secrecyFor(opened, config, env);
+    const notify = (message: string) => onProgress?.({ type: "notice", message: maskSecrets(conceal(message)) });
     const chosen = await cast(castingIn(session.root), config, { root: session.root, env });
     refuseWithoutCheckout(chosen, session);
     [...chosen.notices, ...session.warnings].forEach(notify);
-    const keyNames = Object.values(config.agents ?? {}).flatMap(
-      (preset) => ("apiKeyEnv" in preset && preset.apiKeyEnv) || [],
-    );
-    const { harmless, conceal } = separateCredentials(env, keyNames);
     const { dollars, tokens, wallclock: wallclockMs } = config.budget ?? {};
+    const budget = { dollars, tokens, wallclockMs };
 
     return await work({
       session,
       config,
       cast: chosen,
-      budget: { dollars, tokens, wallclockMs },
+      budget,
       conceal,
+      maskCommands,
       notify,
       async confine({ test, setup, lock }) {
         const sandbox = (test ?? setup ?? lock) !== null && (config.sandbox ?? chosen.isReal);
@@ -86,7 +83,7 @@ export async function withHost<T>(
         // Replies and logs of the earlier entries are in the journal alone.
         for (const { bytes, type } of await journal.objects(history.entries.flatMap((entry) => entry.objects)))
           objects.put(bytes, type);
-        let isPriceKnown = true;
+        const told = new Set<string>();
         await drive(history, first, {
           run: id,
           agents: chosen.agents,
@@ -96,13 +93,11 @@ export async function withHost<T>(
           journal,
           signal,
           onEntry(entry) {
-            const usage = entry.event.type === "result-arrived" && entry.event.usage;
-            if (usage && usage.costUsd === null && dollars !== undefined && isPriceKnown) {
-              isPriceKnown = false;
-              notify(
-                `The price of ${usage.agent} is unknown, so the dollar budget does not count it. Set its "prices".`,
-              );
-            }
+            const { event } = entry;
+            const usage = event.type === "result-arrived" && event.result.type !== "errored" && event.usage;
+            const gap = usage && chosen.isReal && describeUncounted(usage, budget);
+            if (gap && !told.has(gap)) notify(gap);
+            if (gap) told.add(gap);
             for (const step of summary.add(entry)) onProgress?.({ type: "step-ended", step });
           },
         });
@@ -110,8 +105,21 @@ export async function withHost<T>(
       },
     });
   } finally {
-    await session.close();
+    await opened.close();
   }
+}
+
+function describeUncounted(
+  { agent, inputTokens, outputTokens, costUsd }: Usage,
+  { dollars, tokens }: Budget,
+): string | null {
+  const missesDollars = dollars !== undefined && costUsd === null;
+  if (inputTokens + outputTokens === 0 && (tokens !== undefined || missesDollars)) {
+    return `${agent} reports no usage, so only a budget in time can limit it.`;
+  }
+  return missesDollars
+    ? `The price of ${agent} is unknown, so the dollar budget does not count it. Set its "prices".`
+    : null;
 }
 
 function refuseWithoutCheckout({ agents }: Cast, session: Session): void {

@@ -7,6 +7,9 @@ import { step } from "../stages/workflow.ts";
 import { perform } from "./perform.ts";
 import type { Host } from "./types.ts";
 
+const TICKS_IN_BUDGET = 100;
+const SHORTEST_TICK_MS = 100;
+
 interface Arrival {
   readonly event: RunEvent<Roles>;
   readonly objects?: ReadonlyMap<string, GitObject>;
@@ -49,6 +52,10 @@ export async function drive(history: History, first: RunEvent<Roles>, driver: Dr
   const cancel = () => post({ event: { type: "run-canceled", atMs: Date.now(), reason: "The run was canceled." } });
   signal?.addEventListener("abort", cancel);
 
+  const limitMs = "budget" in first ? first.budget.wallclockMs : undefined;
+  const tick = () => post({ event: { type: "time-passed", atMs: Date.now() } });
+  const clock = limitMs ? setInterval(tick, Math.max(limitMs / TICKS_IN_BUDGET, SHORTEST_TICK_MS)) : undefined;
+
   /** A controller for each step with effects under way. */
   const underWay = new Map<string, AbortController>();
   function launch(effect: Effect<Roles>): void {
@@ -83,6 +90,7 @@ export async function drive(history: History, first: RunEvent<Roles>, driver: Dr
       unanswered = [];
     } while (isLive(state.status));
   } finally {
+    clearInterval(clock);
     signal?.removeEventListener("abort", cancel);
     for (const controller of underWay.values()) controller.abort();
   }

@@ -4,6 +4,7 @@ import type { Entry, Journal } from "../journal/types.ts";
 import { initialState } from "../kernel/step.ts";
 import type { RunState } from "../kernel/types.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
+import { separateCredentials } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { quote } from "../review/text.ts";
 import type { Request, Result, Roles } from "../stages/types.ts";
@@ -21,7 +22,7 @@ export interface ReplayResult extends Omit<RunResult, "status"> {
 
 /** A self-contained recording of a stored run, as JSON Lines. */
 export const exportRun = async (journal: Journal, reference: string): Promise<string> =>
-  writeRecording(journal, await findRun(journal, reference));
+  writeRecording(journal, await findRun(journal, reference), separateCredentials(process.env).conceal);
 
 /**
  * Decides a recorded run again. Raw replies and the exit statuses of commands come from the recording. Parsed replies,

@@ -46,11 +46,11 @@ export async function runWorkflow({ task: given, ...options }: RunOptions): Prom
   );
 }
 
-function chooseCommands({ config, session, notify }: Readied): Commands {
+function chooseCommands({ config, session, notify, maskCommands }: Readied): Commands {
   const { test = session.detectedTest, setup = null, lock = null, timeout: timeoutMs } = config;
   if (test === null) notify('No test command was found, so nothing will be tested. Set one with "test".');
   else if (!config.test) notify(`Test command, detected from the project: ${test}`);
-  return { test, setup, lock, timeoutMs };
+  return maskCommands({ test, setup, lock, timeoutMs });
 }
 
 async function setUp(

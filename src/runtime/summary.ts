@@ -2,6 +2,7 @@ import type { Entry } from "../journal/types.ts";
 import type { Usage } from "../kernel/budget.ts";
 import type { Decision, Finding, RunEvent, Status } from "../kernel/types.ts";
 import type { Outputs, Roles, TestRun } from "../stages/types.ts";
+import type { StoredCasting } from "./casting.ts";
 
 /** One attempt at a step. */
 export interface StepRecord {
@@ -60,6 +61,7 @@ export class Summary {
   readonly #current = new Map<string, { readonly record: StepRecord; readonly startedMs: number }>();
   /** The attempts that have a model call out, by the call's key. */
   readonly #calls = new Map<string, StepRecord>();
+  #agents: NonNullable<StoredCasting["names"]> = {};
   #start: Extract<RunEvent<Roles>, { type: "run-started" }> | undefined;
   #status: Pick<RunResult, "status" | "reason" | "resumable"> = { status: "running", reason: null, resumable: false };
 
@@ -70,6 +72,7 @@ export class Summary {
   /** Returns the attempts that ended with this entry. */
   add({ event, decisions }: Entry<Roles>): StepRecord[] {
     if (event.type === "run-started") this.#start = event;
+    if ("launch" in event) this.#agents = (event.launch as StoredCasting).names ?? {};
     // A call that was out when its host died is made again, and the first one's cost is lost.
     if (event.type === "run-resumed") for (const record of this.#calls.values()) record.costUsd = null;
     if (event.type === "result-arrived") this.#charge(event.key, event.usage);
@@ -117,7 +120,10 @@ export class Summary {
     if (!attempt) return;
     const { record, startedMs } = attempt;
     record.durationMs = atMs - startedMs;
-    if (decision.type === "effect-requested" && decision.paid) this.#calls.set(decision.key, record);
+    if (decision.type === "effect-requested" && decision.paid) {
+      this.#calls.set(decision.key, record);
+      record.agent = this.#agents[record.id] ?? null;
+    }
     if (decision.type === "step-waiting") Object.assign(record, { outcome: "waiting", output: decision.output });
     if (decision.type !== "step-ended") return;
     return Object.assign(record, { outcome: decision.outcome, output: decision.output, findings: decision.findings });

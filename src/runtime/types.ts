@@ -1,5 +1,6 @@
 import type { ModelAdapter } from "../models/types.ts";
 import type { ObjectStore } from "../objects/store.ts";
+import type { Conceal } from "../process/credentials.ts";
 import type { Session } from "../workspace/types.ts";
 
 /** A model, and the terms on which a step calls it. */
@@ -20,6 +21,6 @@ export interface Host {
   /** What an effect touches through this store is journaled with its result. */
   readonly objects: ObjectStore;
   /** Masks the values of the user's own credentials, which need not look like any. */
-  readonly conceal: (text: string) => string;
+  readonly conceal: Conceal;
   readonly signal: AbortSignal;
 }

@@ -1,6 +1,7 @@
 import { type GitObject, ObjectStore } from "../objects/store.ts";
 import { listFiles, writeTree } from "../objects/tree.ts";
 import { Refusal } from "../refusal.ts";
+import { isEnvironmentFile } from "../review/fence.ts";
 import { isLockfile } from "../review/lockfiles.ts";
 import { describeUnsafeName, foldersAbove, MODE, withoutDotSlash } from "../review/paths.ts";
 import { decodeText } from "../review/text.ts";
@@ -89,6 +90,9 @@ export function memoryWorkspace(
       base: await base,
       lockfiles: initial.map(({ path }) => path).filter(isLockfile),
       configs: new Map(initial.filter(({ path }) => isConfigName(path)).map(({ path, bytes }) => [path, bytes])),
+      environmentFiles: initial
+        .filter(({ path }) => isEnvironmentFile(path))
+        .map(({ bytes }) => Buffer.from(bytes).toString()),
       detectedTest: shell ? "test" : null,
       warnings: [],
       async read(ids) {

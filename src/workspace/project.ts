@@ -1,6 +1,8 @@
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { constants, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isFile } from "../process/paths.ts";
 import { messageOf, Refusal } from "../refusal.ts";
+import { isEnvironmentFile } from "../review/fence.ts";
 import { leadsToFolder } from "./files.ts";
 
 // What a project's own files say about how to work on it.
@@ -18,6 +20,13 @@ export function readConfigs(root: string): Map<string, Uint8Array> {
   const names = readdirSync(root).filter(isConfigName);
   return new Map(names.map((name) => [name, read(name)]));
 }
+
+export const readEnvironmentFiles = (root: string): string[] =>
+  readdirSync(root)
+    .filter(isEnvironmentFile)
+    .map((name) => join(root, name))
+    .filter((path) => isFile(path, constants.R_OK))
+    .map((path) => readFileSync(path, "utf8"));
 
 /** The command that a project's files say its tests are run with, or null. */
 export function detectTestCommand(root: string): string | null {

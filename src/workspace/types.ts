@@ -36,6 +36,8 @@ export interface Session {
   readonly lockfiles: readonly string[];
   /** The configuration files in the root, by name. */
   readonly configs: ReadonlyMap<string, Uint8Array>;
+  /** The text of the ".env" files in the root, ignored ones included. It is read only to know what to mask. */
+  readonly environmentFiles: readonly string[];
   /** The test command that the project's own files suggest. */
   readonly detectedTest: string | null;
   /** What the user should know about how this workspace is seen. */
@@ -50,7 +52,8 @@ export interface Session {
   run(job: Job, signal: AbortSignal): Promise<CommandResult & { readonly files: ReadonlyMap<string, Uint8Array> }>;
   /** Gives `work` a clean checkout on disk, and finds what it changed there. Only a workspace on disk can. */
   readonly lend?: <T>(
-    job: Pick<Job, "tree" | "setup" | "timeoutMs">,
+    /** The files to `collect` count as changes even if git ignores them. */
+    job: Pick<Job, "tree" | "setup" | "timeoutMs" | "collect">,
     signal: AbortSignal,
     work: (dir: string) => Promise<T>,
   ) => Promise<{ readonly value: T } & Traces>;

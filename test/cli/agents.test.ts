@@ -85,6 +85,23 @@ describe("an agent that edits files", () => {
     expect([rulesOf(user.run("--apply").json), user.read("a.txt")]).toEqual([["tests-failed"], "1\n1\n2\n"]);
   });
 
+  it("delivers planned files that git ignores, or that lie among the setup's", () => {
+    const config = { top: { setup: "mkdir -p gen && touch gen/made" } };
+    const user = withAgent({ coder: "echo 1 >gen/new; echo 1 >kept.log" }, { paths: ["gen/", "kept.log"], config });
+    expect(user.run().json.changed).toEqual(["gen/new", "kept.log"]);
+  });
+
+  it("may keep a credential that a file had, but add no other, nor name a file after one", () => {
+    const files = { "a.txt": `${KEY}\n` };
+    const user = withAgent({ coder: "[ $n = 1 ] && echo $OTHER_TOKEN >>a.txt || echo 2 >>a.txt" }, { files });
+    user.env.OTHER_TOKEN = "made-up-token-5678";
+    expect([rulesOf(user.run().json), user.planbound(["export", "last"]).stdout.includes("made-up-")]).toEqual([
+      ["secret a.txt"],
+      false,
+    ]);
+    expect(withAgent({ coder: "touch $MY_API_KEY" }).run().json.reason).toContain("a credential in a file's name");
+  });
+
   it("asks for an amendment in a closing block, which discards its edits", () => {
     const needs = JSON.stringify({ needs: [{ path: "b.txt", reason: "It must" }] });
     const user = withAgent({ coder: `echo $n >>a.txt; [ $n = 2 ] || echo 'I need more. ${needs}'` });

@@ -228,6 +228,19 @@ describe("the budget", () => {
     expect([run.state.ending?.reason ?? null, run.state.running]).toEqual([reason, [reason ? "last" : "c"]]);
   });
 
+  it("cuts a running step short once its time is passed, and remembers that time across a kill", () => {
+    const run = start(steps, { wallclockMs: 100 }).send({ type: "time-passed", atMs: 60 });
+    const { state } = run;
+    expect(run.send({ type: "time-passed", atMs: 60 }).state).toBe(state);
+    run
+      .send({ type: "run-resumed", count: 1, budget: { wallclockMs: 100 }, atMs: 9000 })
+      .send({ type: "time-passed", atMs: 9041 });
+    expect([run.state.ending.reason, run.abandoned()]).toEqual([
+      "Budget exceeded: 101 ms spent, of 100 allowed.",
+      ["a"],
+    ]);
+  });
+
   it("counts neither a wait nor an unknown price", () => {
     const run = start(steps)
       .end("a", WAIT, { atMs: 5 })

@@ -157,6 +157,32 @@ describe("a call that fails", () => {
   });
 });
 
+it("a budget in time ends a call that hangs, whose agent is recorded and whose cost is unknown", async () => {
+  const journal = memoryJournal();
+  const run = await runScript({
+    files,
+    script,
+    journal,
+    model: spy(script, () => new Promise(() => {})),
+    budget: { wallclock: "300ms" },
+  });
+  expect(run).toMatchObject({ status: "failed", resumable: true, reason: expect.stringMatching(/^Budget exceeded/) });
+  expect(run.steps[0]).toMatchObject({ agent: "spy", outcome: "abandoned", costUsd: null });
+  expect((await replay(await exportRun(journal, run.id))).reason).toBe(run.reason);
+});
+
+it("an agent that reports no usage is said to escape the budget", async () => {
+  const notices = [];
+  await runScript({
+    files,
+    script,
+    model: spy(script),
+    budget: { tokens: 1 },
+    onProgress: ({ message }) => notices.push(message),
+  });
+  expect(notices.filter((notice) => notice?.startsWith("spy reports no usage"))).toHaveLength(1);
+});
+
 describe("resuming", () => {
   async function stalled(more) {
     const place = { journal: memoryJournal(), workspace: memoryWorkspace(files) };
@@ -224,4 +250,24 @@ it("the user's own credentials reach no prompt, journal or recording, and no fil
   const recording = await exportRun(journal, run.id);
   expect((await replay(recording)).withheld).toEqual([]);
   expect(JSON.stringify([model.requests, run, recording])).not.toContain(env.MY_TOKEN);
+});
+
+it.each([
+  ["a key that starts like a path", { env: { AWS_SECRET_ACCESS_KEY: "/abCD1234efGH" } }, "/abCD1234efGH"],
+  ["a password of letters", { env: { DB_PASSWORD: "supersecretpass" } }, "supersecretpass"],
+  ["the password in a URL", { env: { DATABASE_URL: "postgres://me:tr0ub4dor@db/app" } }, "tr0ub4dor"],
+  [
+    "a value in .env",
+    { env: {}, files: { ...files, ".env": 'PORT=80\nDB_PASSWORD="hunter2-5566"\n' } },
+    "hunter2-5566",
+  ],
+])("%s is masked in output and in the test command, which still runs as given", async (_, options, value) => {
+  const [journal, model, ran] = [memoryJournal(), spy(script), new Set()];
+  const shell = (command, tree) => ({
+    exitCode: ran.add(command) && tree["a.js"] === "2\n" ? 0 : 1,
+    output: `Saw ${value}`,
+  });
+  const run = await runScript({ files, script, model, shell, journal, test: `check ${value}`, ...options });
+  expect([run.status, [...ran]]).toEqual(["succeeded", [`check ${value}`]]);
+  expect(JSON.stringify([model.requests, run.testCommand, await exportRun(journal, run.id)])).not.toContain(value);
 });

@@ -18,7 +18,7 @@ const MAX_GUIDANCE_LENGTH = 32_000;
 
 const GUIDANCE_FILES = ["AGENTS.md", "CLAUDE.md"];
 const KEY_FILE =
-  /(?:^|\/)(?:\.(?:npmrc|netrc|pypirc|git-credentials|htpasswd)|id_(?:rsa|ecdsa|ed25519))$|\.(?:pem|key|p12|pfx|tfvars)$/i;
+  /(?:^|\/)(?:\.(?:npmrc|netrc|pypirc|git-credentials|htpasswd)|id_(?:rsa|ecdsa|ed25519))$|\.(?:env|pem|key|p12|pfx|tfvars)$/i;
 
 export type Rendering = () => string;
 

@@ -96,7 +96,7 @@ export function openJobs(
       inTurn(signal, async (held) => {
         // A setup that fails on this tree may be just what the agent has come to mend.
         await provide(held, job, signal);
-        return capture(held.slot, await listingOf(job.tree), () => work(held.slot.dir));
+        return capture(held.slot, await listingOf(job.tree), job.collect, () => work(held.slot.dir));
       }),
     async close() {
       await lastTurn;

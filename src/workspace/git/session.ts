@@ -1,7 +1,7 @@
 import { hashNameOf } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { MODE } from "../../review/paths.ts";
-import { detectTestCommand, readConfigs } from "../project.ts";
+import { detectTestCommand, readConfigs, readEnvironmentFiles } from "../project.ts";
 import type { Session } from "../types.ts";
 import { type Git, joinFields } from "./git.ts";
 import { openJobs } from "./jobs.ts";
@@ -29,6 +29,7 @@ export async function openSession(dir: string, cacheDir: string): Promise<Sessio
     base: base.tree,
     lockfiles: pathsIn(base, isLockfile),
     configs: readConfigs(root),
+    environmentFiles: readEnvironmentFiles(root),
     detectedTest: detectTestCommand(root),
     warnings: [...(wasUndone ? [UNDONE_WARNING] : []), ...(submodules.length > 0 ? [SUBMODULE_WARNING] : [])],
     read: (ids) => readObjects(git, ids),
