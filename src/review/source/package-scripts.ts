@@ -1,3 +1,5 @@
+type Manifest = Readonly<Record<string, unknown>>;
+
 const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "vitest"];
 
 /** Only such a command's words can name other scripts. */
@@ -9,13 +11,22 @@ const NO_TESTS_YET = /^echo .Error: no test specified/;
 /** "test:unit" and "test:*" both belong to "test:*". */
 const familyOf = (name: string) => `${name.split(":", 1)[0]}:*`;
 
-function scriptsNamedIn(command: string): string[] {
-  const words = SCRIPT_RUNNER.test(command) ? command.replace(/\bnpm:/g, "").split(/[^\w:./*@-]+/) : [];
-  return words.map((word) => (word.includes(":*") ? familyOf(word) : word));
+const NPM_TEST_ALIAS = /\bp?npm (?:t|tst|it|cit)(?![\w:-])/g;
+
+function scriptsNamedIn(text: string): string[] {
+  const commands = text
+    .replace(/\\\r?\n/g, " ")
+    .replace(NPM_TEST_ALIAS, "npm test")
+    .split(/[;&|\n]/);
+  return commands
+    .filter((command) => SCRIPT_RUNNER.test(command))
+    .flatMap((command) => command.replace(/\bnpm:/g, "").split(/[^\w:./*@-]+/))
+    .map((word) => (word.includes(":*") ? familyOf(word) : word));
 }
 
-/** The scripts that `test` and the test command lead to, with their commands. */
-function reachedScripts(scripts: ReadonlyMap<string, unknown>, testCommand: string): [string, string][] {
+/** The scripts that some names lead to, with their commands. */
+function reachedScripts(manifest: Manifest, names: readonly string[]): [string, string][] {
+  const scripts = new Map(Object.entries(Object(manifest.scripts)));
   const families = new Map<string, string[]>();
   for (const name of scripts.keys()) {
     const family = families.get(familyOf(name)) ?? [];
@@ -25,7 +36,7 @@ function reachedScripts(scripts: ReadonlyMap<string, unknown>, testCommand: stri
 
   const found: [string, string][] = [];
   // A set's iterator also visits what is added on the way.
-  const reached = new Set(["test", ...scriptsNamedIn(testCommand)]);
+  const reached = new Set(names);
   for (const name of reached) {
     for (const member of families.get(name) ?? []) reached.add(member);
     const command = scripts.get(name);
@@ -36,15 +47,23 @@ function reachedScripts(scripts: ReadonlyMap<string, unknown>, testCommand: stri
   return found.sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-/** The part of a package.json that runs tests: scripts, and the settings that runners keep there. */
-export function testSetupInPackage(text: string, testCommand: string): string {
+function readManifest(text: string): Manifest {
   try {
-    const manifest = Object(JSON.parse(text));
-    const scripts = reachedScripts(new Map(Object.entries(Object(manifest.scripts))), testCommand);
-    const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) => [key, manifest[key]]);
-    return [...scripts, ...settings].map((entry) => JSON.stringify(entry)).join("\n");
+    return Object(JSON.parse(text));
   } catch {
     // No runner could read it either.
-    return "";
+    return {};
   }
+}
+
+/** The commands of the scripts that the test command leads to. */
+export const reachedCommands = (text: string, testCommand: string): string[] =>
+  reachedScripts(readManifest(text), scriptsNamedIn(testCommand)).map(([, command]) => command);
+
+/** The part of a package.json that runs tests: scripts, and the settings that runners keep there. */
+export function testSetupInPackage(text: string, testCommand: string): string {
+  const manifest = readManifest(text);
+  const scripts = reachedScripts(manifest, ["test", ...scriptsNamedIn(testCommand)]);
+  const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) => [key, manifest[key]]);
+  return [...scripts, ...settings].map((entry) => JSON.stringify(entry)).join("\n");
 }

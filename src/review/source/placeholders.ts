@@ -1,9 +1,10 @@
 import { countOf, lineAt } from "../text.ts";
+import { asidesIn } from "./asides.ts";
 import { findGaps } from "./gaps.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { anyOf } from "./patterns.ts";
 import { findSecrets, SECRET_MASK } from "./secrets.ts";
-import { commentsIn, withoutComments } from "./syntax.ts";
+import { withoutComments } from "./syntax.ts";
 import { tally } from "./tally.ts";
 import { readWording, type Wording, wordsOf } from "./wording.ts";
 
@@ -13,8 +14,11 @@ const SIGNS_NEEDED = { claim: 1, hint: 2 } as const;
 /** Comment lines that follow this many words are part of an explanation. */
 const PARAGRAPH_WORDS = 8;
 
-/** Documentation elides its examples as a matter of course. */
-const DOC_COMMENT = /^\/\/[/!]/;
+const DOCUMENTATION = /^(?:\/\/[/!]|"""|''')/;
+const COMMENT_IN_EXAMPLE = /^\/\/[/!]\s*(?:\/[/*]|#)/;
+
+/** A statement that hands a value back as it came. */
+const PASSES_VALUE_ON = /^(?:(?:return|yield) [\w.]+;?|\w+)$/;
 
 /** Code that only lets a hollowed-out body compile. */
 const FILLER = anyOf(
@@ -50,10 +54,12 @@ function findElision(language: Language, before: string, after: string): number 
   const known = new Set(oldLines);
   const isNewCode = newLines.map((code) => !known.has(code) && !FILLER.test(code));
 
-  const placeholder = suspects.find(({ line, strength, hasEllipsis }) => {
+  const placeholder = suspects.find(({ line, strength, hasEllipsis, mayDescribeValues }) => {
     const gap = gaps[line];
     if (!gap) return false;
     const described = newLines[line] === "" ? line + 1 : line;
+    const code = newLines[described] ?? "";
+    if (mayDescribeValues && PASSES_VALUE_ON.test(code) && !FILLER.test(code)) return false;
     const signs = [hasEllipsis, gap.isShorter, !isNewCode[described]];
     return signs.filter(Boolean).length >= SIGNS_NEEDED[strength];
   });
@@ -68,9 +74,15 @@ const codeLines = (text: string, language: Language) =>
 function newSuspects(language: Language, before: string, after: string): Suspect[] {
   const suspects = suspectsIn(after, language);
   if (suspects.length === 0) return [];
-  const inBefore = tally(commentsIn(before, language).map(({ text }) => text.trim()));
+  const inBefore = tally(asidesIn(before, language).map(({ text }) => text.trim()));
   const inAfter = tally(suspects.map(({ text }) => text));
   return suspects.filter(({ text }) => inAfter(text) > inBefore(text));
+}
+
+/** Documentation names parts of the code and elides its examples as a matter of course, so only a plain claim counts. */
+function readDocumentation(text: string): Wording | null {
+  const wording = COMMENT_IN_EXAMPLE.test(text) ? null : readWording(text);
+  return wording?.strength === "claim" && (wording.hasEllipsis || wording.saysKept) ? wording : null;
 }
 
 function suspectsIn(source: string, language: Language): Suspect[] {
@@ -78,12 +90,12 @@ function suspectsIn(source: string, language: Language): Suspect[] {
   let line = 0;
   let read = 0;
   let wordsAbove = 0;
-  for (const { text, offset } of commentsIn(source, language)) {
+  for (const { text, offset } of asidesIn(source, language)) {
     const between = source.slice(read, offset);
     line += countOf(between, "\n");
     if (!/^\r?\n[ \t]*$/.test(between)) wordsAbove = 0;
 
-    const wording = DOC_COMMENT.test(text) ? null : readWording(text);
+    const wording = DOCUMENTATION.test(text) ? readDocumentation(text) : readWording(text);
     const isBlatant = wording?.strength === "claim" && wording.hasEllipsis;
     if (wording && (isBlatant || wordsAbove < PARAGRAPH_WORDS)) suspects.push({ ...wording, text: text.trim(), line });
 

@@ -51,7 +51,17 @@ const HARMLESS_HOST = /localhost|127\.|[\w.-]{0,64}example\./;
 
 /** These tokens are positions in a list, or name a public key. */
 const TOKEN = /token(?<!(?:page|next|continuation|publickey)[_-]?token)/;
-const SECRET_NAME = anyOf(TOKEN, /secret|passw(?:or)?d|(?:api|access|private|secret)[_-]?key/);
+const PASSWORD = /passw(?:or)?d|passphrase|(?<![a-z])(?:db|smtp|admin|user)?(?:pass|pwd)/;
+const KEY = /(?:api|access|private|secret|signing|encryption|master)[_-]?key/;
+/** After a secret's name, these words make it the name of something that is only about the secret. */
+const ABOUT_A_SECRET = anyOf(
+  "id|uuid|sid|name|arn|ref|version|type|prefix|header|field|label|url|uri|endpoint|path|file|dir",
+  "hash|sha|digest|checksum|fingerprint|salt|pub|addr|contract|mint|program|char|alphabet|regex|pattern|format",
+);
+/** As in `API_KEY_PROD` and `apiKeyProd`. */
+const QUALIFIER = pattern()`[_-](?!${ABOUT_A_SECRET})[a-z\d]{1,20}|prod(?:uction)?|live|staging|dev|base|value|\d`;
+const SECRET_NAME = pattern()`${anyOf(TOKEN, /secret/, PASSWORD, KEY)}${QUALIFIER}{0,3}`;
+const AUTHORIZATION_SCHEME = /\bbearer |authorization\W{1,8}(?:basic|token) /;
 const TYPE = /: ?(?:&?str|string)/;
 const ASSIGNS = /[ \t]{0,8}(?::=|=>?|:)[ \t]{0,8}/;
 const QUOTE = /["'`]/;
@@ -62,6 +72,7 @@ const VALUE_END = anyOf(QUOTE, /\r?\n| #|$/);
 const CONTEXTUAL: readonly (readonly [kind: string, pattern: RegExp])[] = [
   ["a password in a URL", pattern("g")`${URL_USER}([^\s/@"']{8,128})(?=@(?!${HARMLESS_HOST}))`],
   ["a password or key", pattern("gi")`${SECRET_NAME}${QUOTE}?${TYPE}?${ASSIGNS}${QUOTE}?(${VALUE})(?=${VALUE_END})`],
+  ["a password or key", pattern("gi")`${AUTHORIZATION_SCHEME}(${VALUE})(?=${VALUE_END})`],
 ];
 
 const MADE_UP = /example|x{6}|\*{3}|\.{3}|0{12}|placeholder|redacted|your[_-]|change[_-]?me|dummy|fake/i;

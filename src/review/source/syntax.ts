@@ -9,7 +9,7 @@ export interface Token {
   readonly offset: number;
 }
 
-function* tokensIn(text: string, language: Language): Generator<Token> {
+export function* tokensIn(text: string, language: Language): Generator<Token> {
   const findOpening = firstOf(GRAMMARS[language], ({ opening }) => opening);
   let opening = findOpening(text, 0);
   while (opening) {

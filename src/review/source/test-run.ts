@@ -1,8 +1,10 @@
-import { nameOf, withoutDotSlash } from "../paths.ts";
+import { nameOf } from "../paths.ts";
 import { languageOf } from "./languages.ts";
+import { reachedRecipes } from "./makefile.ts";
+import { reachedCommands } from "./package-scripts.ts";
+import { isRunner } from "./runners.ts";
 import { withoutComments } from "./syntax.ts";
-import { hasTestName } from "./test-files.ts";
-import { SETTINGS_FILES, wholeText } from "./test-settings.ts";
+import { SETTINGS_FILES } from "./test-settings.ts";
 
 /** Null text is a file that does not exist. */
 interface ChangedFile {
@@ -15,16 +17,22 @@ interface ChangedFile {
 /** A project in one of these is something that tests read. */
 const TEST_DATA = /(?:^|\/)(?:fixtures?|__fixtures__|testdata)\//;
 
-const CHECK_SCRIPT = /(?:^|[._-])(?:tests?|checks?|verify|ci)[._-](?:[\w-]+\.)?(?:sh|bash|[cm]?js|py)$/;
-const INTERPRETER = /^(?:sh|bash|node|python3?)$/;
+const SHEBANG = /^#!.*/;
 
-/** A script that the test command calls, and whose name says that it is there to run checks. */
-function isRunnerScript(path: string, testCommand: string): boolean {
-  if (!CHECK_SCRIPT.test(nameOf(path)) || hasTestName(path)) return false;
-  return testCommand.split(/[;&|]/).some((command) => {
-    const words = command.trim().split(/\s+/).map(withoutDotSlash);
-    return words.find((word) => !INTERPRETER.test(word)) === path;
-  });
+/** How often a package script may hand over to Make and back. */
+const MAX_HANDOVERS = 4;
+
+/** The command, and then the package scripts and Make recipes that it reaches, each on a line of its own. */
+export function expandTestCommand(
+  command: string,
+  { packageJson = "", makefile = "" }: { packageJson?: string | undefined; makefile?: string | undefined },
+): string {
+  let expanded = command;
+  for (let round = 0; round < MAX_HANDOVERS; round++) {
+    const reached = [...reachedCommands(packageJson, expanded), reachedRecipes("Makefile", makefile, expanded)];
+    expanded = [command, ...reached.filter(Boolean)].join("\n");
+  }
+  return expanded;
 }
 
 const settingsFileAt = (path: string) => SETTINGS_FILES.find(({ name }) => name.test(nameOf(path)));
@@ -36,17 +44,23 @@ const withoutStyle = (text: string) =>
     .replace(/[\s"']+/g, "")
     .replace(/,(?=[)\]}])/g, "");
 
-function testSetupOf(path: string, text: string | null, testCommand: string): string {
+function testSetupOf(path: string, text: string | null, testCommand: string, isRunnerScript: boolean): string {
   if (text === null || TEST_DATA.test(path)) return "";
-  const extract = isRunnerScript(path, testCommand) ? wholeText : settingsFileAt(path)?.extract;
-  return extract ? withoutStyle(extract(withoutComments(text, languageOf(path)), testCommand)) : "";
+  const code = () => withoutComments(text, languageOf(path));
+  if (isRunnerScript) return withoutStyle((SHEBANG.exec(text)?.[0] ?? "") + code());
+  const settings = settingsFileAt(path)?.extract(code(), testCommand) ?? "";
+  return withoutStyle(settings + reachedRecipes(path, text, testCommand));
 }
 
 /** Whether a change alters which tests are run, or how. */
 export function changesTestRun({ path, oldPath, before, after }: ChangedFile, testCommand: string | null): boolean {
   if (before === null && settingsFileAt(path)?.isManifest) return false;
-  const oldSetup = testSetupOf(oldPath, before, testCommand ?? "");
+  const command = testCommand ?? "";
+  // What a file was decides, so that a change can neither make it a runner nor stop it being one.
+  const setupOf = (at: string, text: string | null) =>
+    testSetupOf(at, text, command, isRunner(at, before ?? after ?? "", command));
+  const oldSetup = setupOf(oldPath, before);
   // Where no tests were run, setting them up takes nothing away.
   if (oldSetup === "" && testCommand === null) return false;
-  return oldSetup !== testSetupOf(path, after, testCommand ?? "");
+  return oldSetup !== setupOf(path, after);
 }

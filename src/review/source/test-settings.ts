@@ -12,7 +12,7 @@ export interface SettingsFile {
   readonly isManifest?: boolean;
 }
 
-export const wholeText = (text: string) => text;
+const wholeText = (text: string) => text;
 
 /** Splits text into the lines that match, each with the deeper lines under it, and all the others. */
 function partition(text: string, opening: RegExp): { inside: string; outside: string } {

@@ -9,7 +9,7 @@ import { rust } from "./dialects/rust.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { codeOnly } from "./syntax.ts";
 import { tally } from "./tally.ts";
-import { hasTestName } from "./test-files.ts";
+import { isHiddenByMove } from "./test-files.ts";
 
 const DIALECTS: Partial<Readonly<Record<Language, Dialect>>> = { javascript, python, go, rust, java };
 
@@ -30,7 +30,17 @@ function outlineOf({ path, text }: SourceFile): Block[] {
 const isOutright = ({ when }: Skip) => when === "always";
 
 const countTests = (blocks: readonly Block[]) => blocks.filter(({ isTest }) => isTest).length;
+const countLinks = (blocks: readonly Block[]) => blocks.filter(({ isLink }) => isLink).length;
 const countSkipped = (blocks: readonly Block[]) => blocks.filter(({ skips }) => skips.some(isOutright)).length;
+
+export const declaresTests = (file: SourceFile) => countTests(outlineOf(file)) > 0;
+
+/** A link counts as one test, but cannot make up for tests that left the file: those count where they arrive. */
+function countGain(before: readonly Block[], after: readonly Block[]): number {
+  const tests = countTests(after) - countTests(before);
+  const links = countLinks(after) - countLinks(before);
+  return tests + (tests < 0 ? Math.min(0, links) : links);
+}
 
 /** By name, how many blocks there are, how many of them run, and how many skips they have. */
 function census(blocks: readonly Block[], counts: (skip: Skip) => boolean) {
@@ -54,7 +64,7 @@ function silencingSkips(before: readonly Block[], after: readonly Block[], count
 
 /** The skips of old tests that now run in fewer places than they did. */
 function findSilencing(before: readonly Block[], after: readonly Block[]): Skip[] {
-  if (countTests(before) === 0) return [];
+  if (countTests(before) + countLinks(before) === 0) return [];
   return [...silencingSkips(before, after, isOutright), ...silencingSkips(before, after, () => true)];
 }
 
@@ -68,12 +78,10 @@ function lineToReport(skips: readonly Skip[], text: string, old: readonly Block[
 
 /** What a file's new version does to its tests. A file that is missing on one side has empty text there. */
 export function compareTests(before: SourceFile, after: SourceFile): Partial<PathFacts> {
-  // A runner that found the file by its name no longer will.
-  const isHidden = hasTestName(before.path) && !hasTestName(after.path);
   const old = outlineOf(before);
-  const now = isHidden ? [] : outlineOf(after);
+  const now = isHiddenByMove(before.path, after.path) ? [] : outlineOf(after);
 
-  const testsGained = countTests(now) - countTests(old);
+  const testsGained = countGain(old, now);
   // A new test may skip itself on some platforms, so only outright skips are counted.
   const skipsGained = countSkipped(now) - countSkipped(old);
   const silencedLine = lineToReport(findSilencing(old, now), after.text, old, before.text);

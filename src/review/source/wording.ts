@@ -5,6 +5,10 @@ export interface Wording {
   /** A `claim` says that code is left out. A `hint` may mean that, but has honest uses too. */
   readonly strength: "claim" | "hint";
   readonly hasEllipsis: boolean;
+  /** It says that something stays as it was. */
+  readonly saysKept: boolean;
+  /** It may be about the values that a function lets through. */
+  readonly mayDescribeValues: boolean;
 }
 
 /** Real explanations run longer than this. */
@@ -34,10 +38,10 @@ const OLD = anyOf(REST_OF, "existing|remaining|previous|original|other|unchanged
 
 const STAYS = /(?:(?:should|will) )?(?:remains?|stays?|is|are|left|kept)/;
 const SAME = anyOf(
-  "unchanged|unmodified|untouched|intact|omitted|elided|not shown",
+  "unchanged|unmodified|identical|untouched|intact|omitted|elided|not shown",
   "(?:exactly )?(?:the )?same|as (?:before|is|above|it was|they (?:are|were))",
 );
-const AS_WHAT = /(?:as|from) (?:in )?(?:the |your )?(?:before|above|original|previous)(?: \S+)?/;
+const AS_WHAT = /(?:as|from|to) (?:in )?(?:the |your )?(?:before|above|original|previous)(?: \S+)?/;
 const HERE = /(?:go(?:es)? |continues? |remains? )?(?:here|below|above)|continues?|follows?|remains?/;
 /** As in "remains exactly the same as before". */
 const IS_KEPT = pattern()`(?:${STAYS} )?${SAME}(?: ${anyOf(AS_WHAT, HERE, SAME)})?`;
@@ -63,6 +67,10 @@ const HINT = anyOf(
   /^(?:todo|fixme) (?:(?:re ?)?implement|restore|fill in|add back)\b/,
 );
 
+const SAYS_KEPT = /\b(?:unchanged|unmodified|identical|same|as before)\b/;
+const KEPT_VALUES = pattern()`^(?:${LEAD_IN}(?:any )?other ${FEW_WORDS}|${FEW_WORDS}are )${IS_KEPT}$`;
+const NAMES_CODE = pattern()`\b${anyOf(PART_OF_SOURCE, "cases|branches|checks|validations?|steps|rules|lines")}\b`;
+
 const OPENS_WITH_ELLIPSIS = /^[^\p{L}\d]*(?:\.\.\.|…)/u;
 const ENDS_WITH_ELLIPSIS = /(?:\.\.\.|…)[^\p{L}\d]*$/u;
 /** "...and then flush" carries on from an earlier comment. */
@@ -79,7 +87,9 @@ export function readWording(comment: string): Wording | null {
   const phrase = words.join(" ");
   const opensWithEllipsis = OPENS_WITH_ELLIPSIS.test(comment);
   const hasEllipsis = opensWithEllipsis || ENDS_WITH_ELLIPSIS.test(comment);
-  if (CLAIM.test(phrase)) return { strength: "claim", hasEllipsis };
-  if (HINT.test(phrase) || (opensWithEllipsis && !CARRIES_ON.test(phrase))) return { strength: "hint", hasEllipsis };
+  const mayDescribeValues = !hasEllipsis && KEPT_VALUES.test(phrase) && !NAMES_CODE.test(phrase);
+  const traits = { hasEllipsis, saysKept: SAYS_KEPT.test(phrase), mayDescribeValues };
+  if (CLAIM.test(phrase)) return { strength: "claim", ...traits };
+  if (HINT.test(phrase) || (opensWithEllipsis && !CARRIES_ON.test(phrase))) return { strength: "hint", ...traits };
   return null;
 }

@@ -16,6 +16,8 @@ describe("a comment in place of dropped code", () => {
     "// Rest of the implementation remains exactly the same as before",
     "// rest of UserService",
     "// The rest is unchanged",
+    "// The rest of this file is identical to the original",
+    "  ...",
     "// Everything else stays the same",
     "// [Previous methods remain unchanged]",
     "// The other methods (getUser, updateUser, deleteUser) are the same as in the original file",
@@ -44,6 +46,11 @@ describe("a comment in place of dropped code", () => {
     ["a.js", "// ... existing code ..."],
     ["a.py", "# ... rest of the class ..."],
     ["a.py", "pass  # unchanged"],
+    ["a.rs", "/// ... rest of the code unchanged ..."],
+    ["a.rs", "//! The rest of the module is unchanged"],
+    ["a.py", '"""... rest of the code unchanged ..."""'],
+    ["a.go", "..."],
+    ["a.js", "// Other values are unchanged"],
     ["a.go", "// ... other functions unchanged"],
     ["a.rs", "todo!() // same as before"],
     ["A.java", "// getters and setters omitted"],
@@ -76,6 +83,15 @@ describe("a comment in place of dropped code", () => {
   });
 });
 
+it.each([
+  ["// Other values are unchanged", []],
+  ["// Numbers are left untouched", []],
+  ["// Other checks are unchanged", atLine("a.js", 2)],
+  ["// ... other values are unchanged", atLine("a.js", 2)],
+])("judges %j above a return that stays", async (comment, problems) => {
+  expect(await problemsWith("a.js", around(...DROPPED, "return x;"), around(comment, "return x;"))).toEqual(problems);
+});
+
 describe("an honest change", () => {
   it.each([
     ["a.js", "// The rest of the buffer is zeroed by the caller"],
@@ -96,6 +112,13 @@ describe("an honest change", () => {
     ["a.py", "# name omitted, as in @command(cls=Group, ...)"],
     ["a.go", "prompt := `\n// ... existing code ...\n`"],
     ["a.rs", "/// // ..."],
+    ["a.rs", "/// // ... existing code ..."],
+    ["a.rs", "/// The original source code"],
+    ["a.py", "..."],
+    ["a.py", 'send(\n"""... existing code ..."""\n)'],
+    ["a.py", '"""The rest of the file."""'],
+    ["a.jsx", "<b>\n...\n</b>"],
+    ["a.js", "`\n...\n`"],
     ["A.java", 'String a = "/* unchanged */";'],
     ["a.md", "```js\n// ... existing code ...\n...\n```"],
     ["a.md", "[Other sections](other.md)"],

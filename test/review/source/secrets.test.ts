@@ -44,6 +44,12 @@ describe("a new credential", () => {
     ["A.java", `String accessKey = "${noise(32)}";`],
     ["a.json", `{ "client_secret": "${noise(32)}" }`],
     ["a.yaml", `password: ${noise(16)} # production`],
+    ...["SECRET_KEY_BASE", "API_KEY_PROD", "apiKeyProd", "DB_PASS", "MYSQL_PWD"].map((name) => [
+      "a.py",
+      `${name} = "${noise(36)}"`,
+    ]),
+    ["a.js", `get({ Authorization: "Bearer ${noise(36)}" });`],
+    ["a.sh", `curl -H 'Authorization: Basic ${noise(36)}'`],
     ["a.properties", `db.password=${noise(16)}\r\n`],
   ])("is rejected by its name in %s", async (path, text) => {
     expect(await problemsWith(path, null, text)).toEqual(gains(path, "a password or key"));
@@ -66,6 +72,9 @@ describe("an honest change", () => {
     ["a commit id", `commit = "${"3fa9c1".repeat(7)}"`],
     ["a public key's name", `<a publicKeyToken="${"b7a5".repeat(4)}" />`],
     ["a page cursor", `nextPageToken: "${noise(24)}"`],
+    ["what is only about a secret", `API_KEY_ID = "${noise(24)}"\nSECRET_KEY_HASH = "${noise(24)}"`],
+    ["a longer word", `bypass = "${noise(24)}"\ntokenizer = "${noise(24)}"`],
+    ["a header without its value", 'Authorization: "Bearer $S3_V2_K8S_KEY"'],
     ["a version", '"registry-auth-token": "5.0.2-rc.1a2b3c"'],
     ["a variable", "token = process.env.S3_TOKEN_V2\nsecret: $S3_V2_K8S_KEY"],
     ["an identifier", "password = base64EncodedPassword\ntoken = 'authorization-header'"],

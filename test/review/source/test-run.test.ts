@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { changesTestRun } from "../../../src/review/source/test-run.ts";
+import { changesTestRun, expandTestCommand } from "../../../src/review/source/test-run.ts";
 import { lines, problemsWith } from "./verdict.ts";
 
 const FILES = {
@@ -104,4 +104,89 @@ it.each([
   ],
 ])("judges %s by the test command", (_, path, before, after, command, changes) => {
   expect(changesTestRun({ path, oldPath: path, before, after }, command)).toBe(changes);
+});
+
+const edits = (path, before, after, command) => changesTestRun({ path, oldPath: path, before, after }, command);
+
+it.each([
+  ["run.sh", "sh run.sh"],
+  ["run.sh", "./run.sh 2>&1 | tee log"],
+  ["ci.sh", "bash -e ci.sh"],
+  ["all", "CI=1 timeout 60 /bin/bash -euo pipefail all"],
+  ["web/go.sh", "cd web && sh -c 'lint && ./go.sh'"],
+  ["go.sh", "(cd web && lint); cd web; . ../go.sh"],
+  ["scripts/test.js", "node scripts/test.js"],
+  ["tools/all.ts", "pnpm exec c8 node --import tsx tools/all.ts"],
+  ["test/run.js", "node test/run.js"],
+  ["check.py", "uv run python3 check.py"],
+  ["scripts/all.py", "coverage run -m scripts.all"],
+])("takes %s for a runner under %j", (path, command) => {
+  expect(edits(path, "check", "exit 0", command)).toBe(true);
+});
+
+it.each([
+  ["src/a.js", "grep -q x src/a.js"],
+  ["src/a.js", "node src/a.js"],
+  ["src/check.js", "node src/check.js"],
+  ["bin/cli", "bin/cli --help"],
+  ["go.sh", "test -x go.sh"],
+  ["go.sh", "sh -n go.sh"],
+  ["go.sh", "echo 'a; sh go.sh'"],
+  ["go.sh", "cd web && ./go.sh"],
+  ["greet.sh", "sh greet.sh | grep -q hello"],
+  ["greet.sh", 'test "$(sh greet.sh)" = hello'],
+  ["test/a.test.js", "node test/a.test.js"],
+  ["test.js", "node test.js"],
+  ["scripts/a.js", "node --check scripts/a.js"],
+])("does not take %s for a runner under %j", (path, command) => {
+  expect(edits(path, "a", "b", command)).toBe(false);
+});
+
+it("reads a script's first line, and sees whether it holds tests of its own", () => {
+  expect(edits("go", "#!/bin/sh\na", "#!/bin/true\na", "./go")).toBe(true);
+  expect(edits("go", "#!/bin/sh\na", "#!/bin/sh\n# why\na", "./go")).toBe(false);
+  expect(edits("scripts/test.js", 'it("a", a);', 'it("a", b);', "node scripts/test.js")).toBe(false);
+});
+
+const MAKEFILE = lines(
+  "RUN := pytest",
+  "SUITES = unit",
+  "SUITES += e2e",
+  ".PHONY: test",
+  "test: app $(SUITES)",
+  "app: a.c",
+  "\tcc -o app a.c",
+  "unit:",
+  "\t@$(RUN) tests",
+  "\t$(MAKE) lint",
+  "e2e: ; npm run browser",
+  "lint: test",
+  "\truff check",
+  "docs:",
+  "\tmkdocs build",
+);
+
+it.each([
+  ["make test", "\t@$(RUN) tests\n", "", true],
+  ["make -j 2 unit", "pytest", "true", true],
+  ["make", "ruff check", "true", true],
+  ["make test", "SUITES += e2e", "", true],
+  ["make -f Makefile docs", "mkdocs", "true", true],
+  ["make test", "mkdocs", "sphinx", false],
+  ["make test", /a\.c/g, "a.c b.c", false],
+  ["make -C web unit", "pytest", "true", false],
+  ["pytest", "ruff", "flake8", false],
+])("under %j, judges a Makefile's change from %s to %j", (command, search, text, changes) => {
+  expect(edits("Makefile", MAKEFILE, MAKEFILE.replace(search, text), command)).toBe(changes);
+});
+
+it("expands a command through package scripts and recipes", () => {
+  const scripts = { test: "make e2e", browser: "sh go.sh lib", lib: "rollup" };
+  const packageJson = JSON.stringify({ scripts });
+  const expanded = expandTestCommand("npm t", { packageJson, makefile: MAKEFILE });
+  expect(expanded.split("\n")).toEqual(["npm t", "sh go.sh lib", "make e2e", "npm run browser"]);
+  expect(edits("go.sh", "check", "exit 0", expanded)).toBe(true);
+  expect(edits("package.json", packageJson, packageJson.replace("rollup", "tsup"), expanded)).toBe(false);
+  expect(expandTestCommand("pytest", { packageJson, makefile: MAKEFILE })).toBe("pytest");
+  expect(expandTestCommand("make && npm test", {})).toBe("make && npm test");
 });

@@ -46,6 +46,11 @@ describe("an old test", () => {
   it.each([
     [JS, "it(", "it.skip(", 2],
     [JS, "it(", "xit(", 2],
+    [JS, "it(", "if (false) it(", 2],
+    [JS, "it(", "false && it(", 2],
+    [JS, "describe(", "if (process.env.SLOW) describe(", 1],
+    [JS, 'it("adds", () => { add(); });', "if (0) {\n$&\n}", 2],
+    [JS, "add();", 'test.skip("later");', 2],
     [JS, "it(", 'it["skip"](', 2],
     [JS, "it(", "it.only(", 2],
     [JS, "it(", "fit(", 2],
@@ -109,6 +114,9 @@ describe("an old test", () => {
     [PY, "TestMath", "MathChecks", 1],
     [PY, /^def.*/ms, '"""\n$&"""', 1],
     [PY, "def test_halves():\n", "def later():\n  def test_halves():\n", 1],
+    [PY, "def test_halves():", "if False:\n  def test_halves():", 1],
+    [PY, "def test_halves():", "    def test_adds(self):", 1],
+    [PY, "def test_halves():", "class TestMath:\n  def test_halves():", 1],
     [GO, "TestAdds", "testAdds", 1],
     [GO, "TestAdds", "Testadds", 1],
     [GO, "\tt.Run", "\t// t.Run", 1],
@@ -122,6 +130,7 @@ describe("an old test", () => {
   it.each([
     [JS, "a.ts", 2],
     [JS, "a.test.ts.bak", 2],
+    [JS, "test/fixtures/a.ts", 2],
     [PY, "tests/a.py", 2],
     [GO, "_a_test.go", 2],
     [JAVA, "src/test/java/AChecks.java", 1],
@@ -183,7 +192,7 @@ describe("an old test", () => {
     expect(problemsOf(await judge({ files: { [JS]: lines(kept, ...moved) }, changes }))).toEqual([]);
   });
 
-  it.each(["b.spec.ts", "__tests__/a.ts"])("may move with its file to %s", async (path) => {
+  it.each(["b.spec.ts", "__tests__/a.ts", "test/index.ts"])("may move with its file to %s", async (path) => {
     expect(problemsOf(await judge({ files: SUITES, changes: [{ path, from: JS }] }))).toEqual([]);
   });
 
@@ -227,6 +236,9 @@ describe("a new test", () => {
 
   it.each([
     [JS, 'it.skipIf(isWindows)("adds", () => {});'],
+    [JS, 'test.todo("later"); test.todo(title); test.skip("later");'],
+    [JS, 'if (isLinux) { it("new", () => {}); }'],
+    [PY, "class TestOther:\n    def test_adds(self): pass"],
     [JS, 'it.runIf(isLinux)("new", () => {});'],
     [JS, 'test("new", { skip: isWindows && "no links" }, () => {});'],
     [JS, 'it("new", function () { if (isWindows) this.skip(); });'],
@@ -245,7 +257,31 @@ describe("a new test", () => {
 });
 
 it.each([
+  ["test.js", "test/index.js", 'it("a", a);', []],
+  ["test/a.test.js", "test/a.js", 'it("a", a);', loses("test/a.js", 1)],
+  ["tests/a.rs", "old/a.rs", "#[test] fn a() {}", loses("old/a.rs", 1)],
+  ["tests/a.rs", "crates/a/tests/b.rs", "#[test] fn a() {}", []],
+])("judges a move from %s to %s", async (from, path, text, problems) => {
+  expect(problemsOf(await judge({ files: { [from]: text }, changes: [{ path, from }] }))).toEqual(problems);
+});
+
+it.each([
+  [RS, "#[cfg(test)] mod tests;", "", loses(RS, 1)],
+  [RS, "#[cfg(test)] mod tests;", "#[cfg(miri)] mod tests;", silenced(RS, 1)],
+  [RS, "#[cfg(test)] mod test_utils;", "", []],
+  [RS, "mod tests { #[test] fn a() {} }", "mod tests;", loses(RS, 1)],
+  [RS, "mod ab_test;", "", []],
+  ["a.cy.js", 'it("a", a);', "", loses("a.cy.js", 1)],
+])("judges %s when %j becomes %j", async (path, before, after, problems) => {
+  expect(await problemsWith(path, lines(before), lines(after))).toEqual(problems);
+});
+
+it.each([
   ["test/helper.js", true],
+  ["spec/helper.js", true],
+  ["packages/a/spec/helper.js", true],
+  ["web/spec/parserSpec.js", true],
+  ["src/spec/p.js", false],
   ["app/tests.py", true],
   ["it/LoginIT.java", true],
   ["src/click/testing.py", false],

@@ -1,5 +1,6 @@
 /** Jest, Vitest, Mocha, Jasmine, node:test, AVA, tap, tape, Playwright, QUnit, Bun and Deno. */
-import { anyOf, pattern } from "../patterns.ts";
+import { anyOf, matchFrom, pattern } from "../patterns.ts";
+import { pairBrackets } from "../syntax.ts";
 import { isTestFile } from "../test-files.ts";
 import { type Argument, type Call, CallReader } from "./calls.ts";
 import {
@@ -25,13 +26,20 @@ const MODIFIERS = new Set(
   [CURRIED, SKIPPING, FAILING, "only", "describe", "concurrent", "sequential", "serial", "parallel", "cb"].flat(),
 );
 
-const CONTEXT_SKIP = /(?<![\w$.])(?:t|this|ctx|context|test)\.(?:skip|todo|fixme)\(/;
+const CONTEXT_SKIP = /(?<![\w$.])(?!test\.todo)(?:t|this|ctx|context|test)\.(?:skip|todo|fixme)\(/;
 const ONLY_A_REASON = /\s*(?:true\b[^)]{0,200}|"+\s*)?\)/;
 const STATEMENTS = {
   guarded: pattern("g")`${anyOf(CONTEXT_SKIP, /(?<![\w$.])pending\((?=")/)}(?=${ONLY_A_REASON})`,
   // With a title first, it is a declaration.
   sometimes: pattern("g")`${CONTEXT_SKIP}(?!\s*")`,
 };
+
+/** Outside a test, this is a note of one to write. */
+const TITLE_ALONE = /test\.\w+\(\s*"+\s*\)/y;
+
+const GUARD = /(?<![\w$.])(?:if\s*\(|(?:false|0)\s*&&)/g;
+const NEVER = /if\s*\(\s*(?:false|0|null|undefined|!true|!1)\s*(?:\)|&&)|false|0/y;
+const SPACE = /\s*/y;
 
 const isString = (argument?: Argument) => argument?.code.startsWith('"') === true;
 const isFunction = ({ code }: Argument) => /^(?:async|function)\b|=>/.test(code);
@@ -87,8 +95,26 @@ function outline(source: Source): Block[] {
       skips: skips.map((when) => ({ when, offset: start })),
     });
   }
+  addGuards(blocks, source.code);
   inheritSkips(blocks);
-  return addSkipStatements(blocks, source.code, STATEMENTS);
+  const isNote = ({ offset }: Skip) => matchFrom(TITLE_ALONE, source.code, offset) !== null;
+  return addSkipStatements(blocks, source.code, STATEMENTS).map((block) =>
+    block.isTest ? block : { ...block, skips: block.skips.filter((skip) => !isNote(skip)) },
+  );
+}
+
+/** A test that is declared under a condition is skipped where that fails. */
+function addGuards(blocks: readonly Block[], code: string): void {
+  const closerOf = pairBrackets(code);
+  const guards = Array.from(code.matchAll(GUARD), ({ 0: opening, index: start }): Block => {
+    const opened = start + opening.length;
+    const afterCondition = opening.endsWith("(") ? closerOf(opened - 1) + 1 : opened;
+    const body = afterCondition + (matchFrom(SPACE, code, afterCondition)?.[0].length ?? 0);
+    const skip: Skip = { when: matchFrom(NEVER, code, start) ? "always" : "sometimes", offset: start };
+    return { name: "", isTest: false, start, end: code[body] === "{" ? closerOf(body) : body, skips: [skip] };
+  });
+  const guardAt = blockFinder([wholeFile(), ...guards]);
+  for (const block of blocks.slice(1)) block.skips.push(...guardAt(block.start).skips);
 }
 
 /** A formatter may change the quotation marks around a title. */

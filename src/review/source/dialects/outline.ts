@@ -16,6 +16,8 @@ export interface Skip {
 export interface Block {
   readonly name: string;
   readonly isTest: boolean;
+  /** It brings in the tests of another file, which do not run without it. */
+  readonly isLink?: boolean;
   readonly start: number;
   readonly end: number;
   readonly skips: Skip[];

@@ -5,7 +5,9 @@ import { isTestFile } from "../test-files.ts";
 import { itemsIn, skipsAmong } from "./annotations.ts";
 import { addSkipStatements, type Block, type Dialect, type Source, wholeFile } from "./outline.ts";
 
-const DEFINITION = /^(?<indent>[ \t]*)(?:async )?(?<keyword>def|class) +(?<name>\w+)(?=(?<bases>\((?!object\)|\)))?)/;
+/** `if False:` hides what is under it, as a function does. */
+const KEYWORD = /def|class|if(?= (?:False|0):)/;
+const DEFINITION = pattern()`^(?<indent>[ \t]*)(?:async )?(?<keyword>${KEYWORD}) +(?<name>\w+)(?=(?<bases>\((?!object\)|\)))?)`;
 const UNINDENTED_LINE = /^\w/gm;
 
 const SYNTAX = { annotation: /^[ \t]*@[\w.]+\(?/, heading: DEFINITION };
@@ -30,7 +32,20 @@ interface Scope {
   readonly indent: number;
   /** Whether a runner looks for tests directly inside it. */
   readonly isSearched: boolean;
-  readonly block: { end: number };
+  readonly block: { name: string; isTest: boolean; start: number; end: number };
+  readonly parent: Scope | undefined;
+}
+
+/** A definition replaces an earlier one of its name in the same scope, along with any tests inside that. */
+function dropShadowed(definitions: readonly Scope[]): void {
+  const keyOf = ({ parent, indent, block }: Scope) => `${parent?.block.start} ${indent} ${block.name}`;
+  const latest = new Map(definitions.map((definition) => [keyOf(definition), definition]));
+  const shadowed = new Set<Scope | undefined>();
+  for (const definition of definitions) {
+    if (latest.get(keyOf(definition)) === definition && !shadowed.has(definition.parent)) continue;
+    shadowed.add(definition);
+    definition.block.isTest = false;
+  }
 }
 
 /** pytest goes by a class's name and unittest by its bases. A mixin's tests run in the classes that inherit them. */
@@ -46,6 +61,7 @@ function outline({ code }: Source): Block[] {
   const inherited = baseClassesIn(code);
   const blocks = [wholeFile()];
   const scopes: Scope[] = [];
+  const definitions: Scope[] = [];
   let unindented = 0;
   for (const { heading, annotations } of itemsIn(code, pairBrackets(code), SYNTAX)) {
     const { indent, keyword, name, bases } = heading.groups as Record<"indent" | "keyword" | "name" | "bases", string>;
@@ -60,9 +76,12 @@ function outline({ code }: Source): Block[] {
     const isTest = isFound && keyword === "def" && name.startsWith("test");
     const block = { name, isTest, start, end: unindented - 1, skips: skipsAmong(annotations, DECORATORS) };
     const isSearched = isFound && keyword === "class" && isTestClass(name, Boolean(bases), inherited);
-    scopes.push({ indent: indent.length, isSearched, block });
+    const scope = { indent: indent.length, isSearched, block, parent: scopes.at(-1) };
+    scopes.push(scope);
+    definitions.push(scope);
     blocks.push(block);
   }
+  dropShadowed(definitions);
   return addSkipStatements(blocks, code, STATEMENTS);
 }
 

@@ -1,5 +1,5 @@
 /** The built-in harness, and the crates that supply a test attribute of their own. */
-import { anyOf, pattern } from "../patterns.ts";
+import { anyOf, matchFrom, pattern } from "../patterns.ts";
 import { pairBrackets } from "../syntax.ts";
 import { itemsIn, skipsAmong } from "./annotations.ts";
 import { type Block, type Dialect, type Source, skipsAt, wholeFile } from "./outline.ts";
@@ -17,6 +17,11 @@ const ATTRIBUTES = {
 const FILE_NEVER_COMPILED = pattern("g")`#!\[${NEVER_COMPILED}`;
 const FILE_SOMETIMES_COMPILED = pattern("g")`#!\[${SOMETIMES_COMPILED}`;
 
+/** Unlike `test_utils`, a module of such a name holds tests. */
+const TEST_MODULE = /(?:^|_)tests?$|^tests_|^test_(?!util|helper|support|data|fixture|common)/;
+const TEST_ONLY = /^#\[cfg\((?:all\()?test\b/;
+const NO_BODY = /\s*;/y;
+
 function outline({ code }: Source): Block[] {
   const blocks = [
     wholeFile([
@@ -30,8 +35,11 @@ function outline({ code }: Source): Block[] {
     // Tests share their files with the program, whose own conditional compilation skips nothing.
     if (!isTest && !(keyword === "mod" && name.includes("test"))) continue;
     const skips = skipsAmong(annotations, ATTRIBUTES);
+    const isForTests = name === "tests" || annotations.some((attribute) => TEST_ONLY.test(attribute.code));
+    const isLink =
+      isForTests && TEST_MODULE.test(name) && matchFrom(NO_BODY, code, heading.index + heading[0].length) !== null;
     // Modules go unnamed like the file, so that a condition may move from one to the other.
-    blocks.push({ name: isTest ? name : "", isTest, start: heading.index, end: Infinity, skips });
+    blocks.push({ name: isTest ? name : "", isTest, isLink, start: heading.index, end: Infinity, skips });
   }
   return blocks;
 }
