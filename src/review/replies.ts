@@ -49,7 +49,7 @@ const change = v.pipe(
       deletes
         ? [from, content, edits].every((field) => field === undefined)
         : (content === undefined || !edits) && [from, content, edits, executable].some((field) => field !== undefined),
-    'give exactly one of "content", "edits" and "delete", or "from" for a rename.',
+    'give exactly one of "content", "edits" and "delete", or "from" for a rename. Whole "content" needs no "edits".',
   ),
 );
 

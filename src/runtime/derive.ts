@@ -5,10 +5,11 @@ import { compileFence } from "../review/fence.ts";
 import { blobsToInspect, inspectBatch } from "../review/inspect.ts";
 import { describeUnsafeName } from "../review/paths.ts";
 import { CUT_OFF, parseAccount, parseReply, type Reply, type ReplyKind } from "../review/replies.ts";
-import { pathsOf } from "../review/resolve.ts";
+import { fileAt, pathsOf } from "../review/resolve.ts";
 import { holdsSecret, SECRET_MASK } from "../review/source/secrets.ts";
+import { expandTestCommand } from "../review/source/test-run.ts";
 import { quote } from "../review/text.ts";
-import type { Change, FileChange } from "../review/types.ts";
+import type { Change, FileChange, Folders } from "../review/types.ts";
 import { byPath } from "../review/whole-change.ts";
 import type { Call, Inspect, Question, Result, ResultOf } from "../stages/types.ts";
 
@@ -62,6 +63,19 @@ async function proposedChanges({ reply, captured }: Inspect, objects: ObjectStor
   return parsed.value.changes;
 }
 
+/** A test command, with the package scripts and Make recipes that it leads to. */
+async function reachOf(command: string, folders: Folders, objects: ObjectStore): Promise<string> {
+  const read = async (...names: string[]) => {
+    const file = names.map((name) => fileAt(folders, name)).find(Boolean);
+    return file ? objects.readText(file.id) : undefined;
+  };
+  const [packageJson, makefile] = await Promise.all([
+    read("package.json"),
+    read("GNUmakefile", "makefile", "Makefile"),
+  ]);
+  return expandTestCommand(command, { packageJson, makefile });
+}
+
 export async function inspect(request: Inspect, objects: ObjectStore): Promise<ResultOf<"inspected">> {
   const proposed = await proposedChanges(request, objects);
   // What the lock command made replaces whatever the model wrote there.
@@ -70,14 +84,15 @@ export async function inspect(request: Inspect, objects: ObjectStore): Promise<R
   const reachable = changes.flatMap(pathsOf).filter((path) => describeUnsafeName(path) === null);
   const rewrites = new Set<string | undefined>(request.rewrites);
   const describeFenced = compileFence(request.fence);
+  const folders = await readFoldersAbove(objects, request.tree, ["package.json", ...reachable]);
   const inspection = {
     changes,
     written: request.written === null ? [] : await readChange(objects, request.written),
-    folders: await readFoldersAbove(objects, request.tree, reachable),
+    folders,
     blobs: objects,
     isFenced: (path: string) => describeFenced(path) !== null,
     mayRewrite: (...paths: readonly (string | undefined)[]) => paths.some((path) => rewrites.has(path)),
-    testCommand: request.testCommand,
+    testCommand: request.testCommand && (await reachOf(request.testCommand, folders, objects)),
   };
   await objects.load(blobsToInspect(inspection));
   const { whole, paths } = inspectBatch(inspection);

@@ -270,6 +270,18 @@ describe("unplanned-action", () => {
     expect((await judge({ files, changes, paths })).rules).toEqual(rules);
   });
 
+  it.each([
+    ["npm test", { "package.json": '{"scripts": {"test": "sh go.sh"}}' }],
+    ["make test", { Makefile: "test: unit\nunit:\n\tsh go.sh\n" }],
+  ])("guards a script that %s reaches", async (test, root) => {
+    const { rules } = await judge({
+      files: { ...root, "go.sh": "node --test\n" },
+      changes: [put("go.sh", "exit 0\n")],
+      test,
+    });
+    expect(rules).toEqual(["unplanned-action go.sh"]);
+  });
+
   it("does not take one empty file for another", async () => {
     expect((await judge({ files: { a: "" }, changes: [remove("a"), put("b", "")] })).rules).toEqual([
       "unplanned-action a",
