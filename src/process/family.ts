@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { listProcesses } from "./table.ts";
+import { listProcesses, type Process } from "./table.ts";
+import { residentLimits, type Tag } from "./tag.ts";
 
 const POLL_MS = 10;
 const MAX_FREEZES = 20;
@@ -16,14 +17,20 @@ function signalGroup(group: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
+const carries = ({ pid, started }: Process, tag: Tag | null) =>
+  tag !== null && started >= tag.since && residentLimits(pid)?.soft === tag.kibibytes;
+
 /**
- * A child that leads a session, and its descendants, known by their process groups. A group is remembered after
- * the parent that led to it has gone, and forgotten once empty, since its number may then be given to a stranger.
+ * A child that leads a session, and its descendants, found by their tag or their parents and known by their process
+ * groups. A group lies within one session, so it holds no stranger. It is remembered after the parent that led to it
+ * has gone, and forgotten once empty, since its number may then be given to a stranger.
  */
 export class Family {
+  readonly tag: Tag | null;
   #groups: Set<number>;
 
-  constructor(groups: readonly number[]) {
+  constructor(groups: readonly number[], tag: Tag | null) {
+    this.tag = tag;
     this.#groups = new Set(groups);
   }
 
@@ -34,8 +41,9 @@ export class Family {
   /** Learns the groups that members have started since the last look. Returns whether any member is alive. */
   survey(): boolean {
     this.#groups = new Set(this.groups.filter((group) => signalGroup(group, 0)));
-    if (this.#groups.size === 0) return false;
+    if (this.#groups.size === 0 && !this.tag) return false;
     const processes = listProcesses();
+    for (const member of processes) if (carries(member, this.tag)) this.#groups.add(member.group);
     const members = new Set<number>();
     for (let known = -1; known < members.size; ) {
       known = members.size;
@@ -60,19 +68,23 @@ export class Family {
     for (let round = 0; round < MAX_FREEZES; round++) {
       const frozen = this.groups;
       this.#signal("SIGSTOP");
-      this.survey();
+      if (!this.survey() && this.#groups.size === 0) return;
       if (this.groups.every((group) => frozen.includes(group))) break;
     }
     this.#signal("SIGKILL");
-    await this.#waitUntilGone(DEATH_MS);
+    await this.#waitUntilGone(DEATH_MS, "SIGKILL");
   }
 
-  #signal(signal: NodeJS.Signals): void {
+  #signal(signal: NodeJS.Signals | 0): void {
     for (const group of this.#groups) signalGroup(group, signal);
   }
 
-  async #waitUntilGone(limitMs: number): Promise<void> {
+  /** `signal` goes to each group that turns up meanwhile. */
+  async #waitUntilGone(limitMs: number, signal: NodeJS.Signals | 0 = 0): Promise<void> {
     const deadline = performance.now() + limitMs;
-    while (this.survey() && performance.now() < deadline) await sleep(POLL_MS);
+    while (this.survey() && performance.now() < deadline) {
+      this.#signal(signal);
+      await sleep(POLL_MS);
+    }
   }
 }

@@ -4,6 +4,8 @@ import { constants } from "node:os";
 import type { Readable } from "node:stream";
 import { Family } from "./family.ts";
 import { BoundedText } from "./output.ts";
+import { startOf } from "./table.ts";
+import { drawLimit, launchFailure, underLimit } from "./tag.ts";
 import { startWatchdog, type Watchdog } from "./watchdog.ts";
 
 const KEPT_CHARACTERS = 1024 * 1024;
@@ -60,17 +62,22 @@ async function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise
   }
 }
 
+/** Without a tag, nothing ties a new group to the job once its parent has gone, so groups are noted while it runs. */
+const keepSurveying = (family: Family, watchdog: Watchdog) =>
+  setInterval(() => {
+    family.survey();
+    watchdog.guard(family);
+  }, SURVEY_MS);
+
 async function run(job: Job, watchdog: Watchdog): Promise<Exit> {
   const { argv, cwd, env, signal, graceMs = GRACE_MS, keptCharacters = KEPT_CHARACTERS } = job;
-  const child = spawn(argv[0], argv.slice(1), { cwd, env, detached: true });
+  const limit = drawLimit();
+  const [program, ...args] = limit ? underLimit(limit, argv) : argv;
+  const child = spawn(program, args, { cwd, env, detached: true });
   if (child.pid === undefined) throw (await once(child, "error"))[0];
-  const family = new Family([child.pid]);
-  watchdog.guard(family.groups);
-  // Once its parent has gone, nothing ties a new group to this job, so groups are noted while the job runs.
-  const surveys = setInterval(() => {
-    family.survey();
-    watchdog.guard(family.groups);
-  }, SURVEY_MS);
+  const family = new Family([child.pid], limit ? { kibibytes: limit, since: startOf(child.pid) } : null);
+  watchdog.guard(family);
+  const surveys = family.tag ? undefined : keepSurveying(family, watchdog);
 
   const stdout = capture(child.stdout, keptCharacters, job.onStdout);
   const stderr = capture(child.stderr, keptCharacters, job.onStderr);
@@ -82,8 +89,11 @@ async function run(job: Job, watchdog: Watchdog): Promise<Exit> {
     if (!exit) await family.terminate(graceMs);
     await family.kill();
     await unlessAborted(Promise.all([stdout.closed, stderr.closed]), AbortSignal.timeout(DRAIN_MS));
+    const exitCode = exit && (exit[0] ?? 128 + constants.signals[exit[1]]);
+    const code = limit && launchFailure(limit, exitCode, stderr.text.toString());
+    if (code) throw Object.assign(new Error(`spawn ${argv[0]} ${code}`), { code });
     return {
-      exitCode: exit && (exit[0] ?? 128 + constants.signals[exit[1]]),
+      exitCode,
       stdout: stdout.text.toString(),
       stderr: stderr.text.toString(),
       isStdoutWhole: stdout.text.isWhole,
@@ -98,7 +108,7 @@ async function run(job: Job, watchdog: Watchdog): Promise<Exit> {
  * Runs a program so that its descendants end with it: when it exits, on abort, and when this process dies.
  * It rejects only if the program did not start. An aborted job resolves, with its output so far, once all have ended.
  *
- * Only a daemon can escape: a process that leaves its group and loses its parent between two surveys.
+ * Only a daemon without the tag can escape: a process that leaves its group and loses its parent between two surveys.
  */
 export async function supervise(job: Job): Promise<Exit> {
   job.signal?.throwIfAborted();

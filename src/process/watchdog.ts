@@ -1,5 +1,6 @@
 import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import type { Family } from "./family.ts";
 
 const REAPER = fileURLToPath(new URL("reaper.js", import.meta.url));
 
@@ -8,13 +9,13 @@ const REAPER = fileURLToPath(new URL("reaper.js", import.meta.url));
  * starts only then, to find the newest descendants. If it cannot, the shell still kills the groups that it was told of.
  */
 const SCRIPT = `
-while read -r line; do groups=$line; done
-"$1" "$2" $groups || for group in $groups; do kill -s KILL -- "-$group"; done
+while read -r first rest; do tag=$first groups=$rest; done
+"$1" "$2" "$tag" $groups || for group in $groups; do kill -s KILL -- "-$group"; done
 `;
 
 export interface Watchdog {
-  /** Replaces the list of process groups that must not outlive this process. */
-  guard(groups: readonly number[]): void;
+  /** Replaces what is known of the family that must not outlive this process. */
+  guard(family: Family): void;
   dismiss(): void;
 }
 
@@ -29,7 +30,7 @@ export function startWatchdog(): Watchdog {
   shell.on("error", () => {});
   shell.stdin?.on("error", () => {});
   return {
-    guard: (groups) => void shell.stdin?.write(`${groups.join(" ")}\n`),
+    guard: ({ tag, groups }) => void shell.stdin?.write(`${JSON.stringify(tag)} ${groups.join(" ")}\n`),
     dismiss: () => void shell.kill("SIGKILL"),
   };
 }

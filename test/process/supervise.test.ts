@@ -1,8 +1,9 @@
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { describe, test, vi } from "vitest";
 import { supervise } from "../../src/process/supervise.ts";
-import { isRunning } from "../support/mock-place.ts";
+import { writeFiles } from "../support/files.ts";
+import { emptyPlace, isRunning } from "../support/mock-place.ts";
 
 const BUILT = new URL("../../dist/process/supervise.js", import.meta.url);
 const job = (script: string, more = {}) => ({ argv: ["/bin/sh", "-c", script], cwd: "/", env: {}, ...more });
@@ -48,6 +49,18 @@ describe.concurrent("a supervised program", () => {
     );
   });
 
+  test("does not start if it cannot be executed, which is not the same as exiting 127", async ({
+    expect,
+    onTestFinished,
+  }) => {
+    const { root, remove } = emptyPlace();
+    onTestFinished(remove);
+    writeFiles(root, { plain: "", orphan: { executable: "#!/no/such/interpreter\n" } });
+    await expect(supervise({ ...job(""), argv: [`${root}/plain`] })).rejects.toThrow(`spawn ${root}/plain EACCES`);
+    await expect(supervise({ ...job(""), argv: [`${root}/orphan`] })).rejects.toThrow(`spawn ${root}/orphan E`);
+    expect((await supervise(job("exec /no/such/program"))).exitCode).toBe(127);
+  });
+
   test("takes a background child that holds its output with it", async ({ expect }) => {
     const { stdout } = await supervise(job("sleep 60 & echo $!"));
     expect(stdout).toMatch(/^\d+\n$/);
@@ -82,4 +95,62 @@ describe.concurrent("a supervised program", () => {
     supervisor.kill("SIGKILL");
     await vi.waitFor(() => expect(pids.map(isRunning)).toEqual([false, false, false]), 20_000);
   });
+});
+
+const DETACH = `const child = child_process.spawn("sleep", ["60"], { detached: true, stdio: "ignore" });
+  child.unref();
+  console.log(child.pid);`;
+
+describe.runIf(process.platform === "linux").concurrent.each([
+  ["setsid", "setsid sh -c 'sleep 60 >/dev/null 2>&1 & echo $!'"],
+  ["a detached spawn", `'${process.execPath}' -e '${DETACH}'`],
+])("a daemon made by %s", (_, daemon) => {
+  // The pid is printed only once the daemon has lost its parent.
+  const lasting = job(`echo $(${daemon}); exec sleep 60`);
+  const supervising = (given) => [
+    "--input-type=module",
+    "-e",
+    `const { supervise } = await import("${BUILT}");
+     await supervise({ ...${JSON.stringify(given)}, onStdout: console.log });`,
+  ];
+  const pidIn = (output) => Number(/^\d+/.exec(String(output))[0]);
+
+  test("ends when its job exits", async ({ expect }) => {
+    expect(isRunning(pidIn((await supervise(job(daemon))).stdout))).toBe(false);
+  });
+
+  test("outlasts another job, and ends when its own is aborted", async ({ expect }) => {
+    const controller = new AbortController();
+    let pid: number;
+    const exit = supervise({ ...lasting, signal: controller.signal, onStdout: (text) => (pid = pidIn(text)) });
+    await supervise(job("sleep 0.2"));
+    await vi.waitUntil(() => pid, 20_000);
+    await supervise(job(daemon));
+    expect(isRunning(pid)).toBe(true);
+    controller.abort();
+    await exit;
+    expect(isRunning(pid)).toBe(false);
+  });
+
+  test("ends when its supervisor is killed", async ({ expect }) => {
+    const supervisor = spawn(process.execPath, supervising(lasting), { env: {} });
+    const pid = pidIn(await once(supervisor.stdout, "data"));
+    expect(isRunning(pid)).toBe(true);
+    supervisor.kill("SIGKILL");
+    await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 20_000);
+  });
+
+  test("ends under a finite hard limit", async ({ expect }) => {
+    const argv = ["-c", 'ulimit -m 4194304; exec "$@"', "sh", process.execPath, ...supervising(job(daemon))];
+    const { stdout } = spawnSync("/bin/sh", argv, { env: {} });
+    expect(isRunning(pidIn(stdout))).toBe(false);
+  });
+});
+
+test("under a hard limit too low for a tag, descendants are found by their parents", ({ expect }) => {
+  const script = `const { supervise } = await import("${BUILT}");
+    console.log((await supervise(${JSON.stringify(brood("setTimeout(process.exit, 1000)"))})).stdout);`;
+  const argv = ["-c", 'ulimit -m 1000; exec "$@"', "sh", process.execPath, "--input-type=module", "-e", script];
+  const { stdout } = spawnSync("/bin/sh", argv, { env: {}, encoding: "utf8" });
+  expect(JSON.parse(stdout).map(isRunning)).toEqual([false, false, false]);
 });
