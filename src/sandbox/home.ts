@@ -54,9 +54,9 @@ export class PrivateHome {
   borrow(): void {
     const loans = this.#toolchains.flatMap(({ loans = {} }) => Object.entries<Loan>(loans));
     for (const [path, { from, linked }] of loans) {
-      if (!statOf(from)?.isDirectory()) continue;
-      if (linked) mirror(from, this.#makeWayTo(path), linked);
-      else link(from, this.#makeWayTo(path));
+      const source = statOf(from);
+      if (source && !linked) link(from, this.#makeWayTo(path));
+      if (source?.isDirectory() && linked) mirror(from, this.#makeWayTo(path), linked);
     }
   }
 

@@ -5,11 +5,11 @@ import { entriesOf, textOf } from "./paths.ts";
 import { readMavenSettings, readSettings } from "./settings.ts";
 import { hasManifest, type User } from "./user.ts";
 
-/** A folder of the user's that also appears in the private home. */
+/** A folder or file of the user's that also appears in the private home. */
 export interface Loan {
   readonly from: string;
   /**
-   * Without this, the folder is one read-only link. With it, commands can add to the folder: the relative paths that
+   * Without this, it is one read-only link. With it, commands can add to the folder: the relative paths that
    * match are links, and the other files, which the tool rewrites in place, are copies.
    */
   readonly linked?: RegExp;
@@ -126,12 +126,15 @@ const TOOLCHAINS: Record<string, (user: User, privateHome: string) => Toolchain>
     };
   },
 
-  rust({ env, home, root }) {
-    const cargoHome = env.CARGO_HOME || join(home, ".cargo");
+  rust({ env, home, cargo: cargoHome, root }) {
+    const programs = ["cargo", "rustc", "rustdoc", "rustup", "rustfmt", "cargo-fmt", "cargo-clippy", "clippy-driver"];
     return {
+      programs,
       visible: [env.CARGO_HTTP_CAINFO],
       loans: {
         ".rustup": { from: env.RUSTUP_HOME || join(home, ".rustup") },
+        // Cargo finds these there even if they are not on PATH.
+        ...Object.fromEntries(programs.map((name) => [`.cargo/bin/${name}`, { from: join(cargoHome, "bin", name) }])),
         ...(hasManifest(root, "Cargo.toml") && {
           ".cargo/registry/index": { from: join(cargoHome, "registry/index"), linked: /\/objects\/.+\// },
           ".cargo/registry/cache": { from: join(cargoHome, "registry/cache"), linked: /\.crate$/ },

@@ -1,6 +1,6 @@
 import { userInfo } from "node:os";
 import { delimiter, isAbsolute, join, resolve } from "node:path";
-import { isWithin } from "../process/paths.ts";
+import { isExecutable, isWithin } from "../process/paths.ts";
 import { entriesOf, realPathOf } from "./paths.ts";
 
 /** Where the user keeps things, outside the sandbox. */
@@ -12,10 +12,14 @@ export interface User {
   readonly config: string;
   readonly cache: string;
   readonly data: string;
+  /** Holds Cargo's programs, and also its logins. */
+  readonly cargo: string;
   /** The user's own checkout. */
   readonly root: string;
   /** PATH, without the folders that the project itself could have filled. */
   readonly path: readonly string[];
+  /** The programs in those folders that are symbolic links, and do not lead into the project. */
+  readonly linkedPrograms: readonly string[];
 }
 
 /** Deep enough for `packages/name/native/Cargo.toml`. */
@@ -30,6 +34,12 @@ function findAccountHome(): string | undefined {
   }
 }
 
+const linkedProgramsIn = (folder: string) =>
+  entriesOf(folder)
+    .filter((entry) => entry.isSymbolicLink())
+    .map(({ name }) => join(folder, name))
+    .filter(isExecutable);
+
 export function describeUser(env: NodeJS.ProcessEnv, root: string): User {
   const accountHome = findAccountHome() ?? (env.HOME || "/");
   const home = resolve(env.HOME || accountHome);
@@ -37,6 +47,7 @@ export function describeUser(env: NodeJS.ProcessEnv, root: string): User {
   const holdsHome = isWithin(realPathOf(home) ?? home, realRoot);
   const isProjects = (folder: string) =>
     !holdsHome && (isWithin(folder, root) || isWithin(realPathOf(folder) ?? folder, realRoot));
+  const path = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && !isProjects(folder));
   return {
     env,
     home,
@@ -44,8 +55,10 @@ export function describeUser(env: NodeJS.ProcessEnv, root: string): User {
     config: env.XDG_CONFIG_HOME || join(home, ".config"),
     cache: env.XDG_CACHE_HOME || join(home, ".cache"),
     data: env.XDG_DATA_HOME || join(home, ".local/share"),
+    cargo: env.CARGO_HOME || join(home, ".cargo"),
     root,
-    path: (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && !isProjects(folder)),
+    path,
+    linkedPrograms: path.flatMap(linkedProgramsIn).filter((program) => !isProjects(program)),
   };
 }
 

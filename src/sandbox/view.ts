@@ -1,5 +1,5 @@
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { findProgram, isWithin } from "../process/paths.ts";
+import { findProgram, isFile, isWithin } from "../process/paths.ts";
 import { type Link, linksOnTheWayTo, realPathOf, textOf } from "./paths.ts";
 import { certificatesIn } from "./settings.ts";
 import type { Toolchain } from "./toolchains.ts";
@@ -29,7 +29,11 @@ function installationOf(program: string, user: User): string[] {
   const realPath = path && realPathOf(path);
   if (!realPath) return [];
   const folder = dirname(realPath);
-  const isShared = basename(dirname(folder)) === ".local" || dirname(folder) === "/var";
+  // Wherever rustup lies, the folder around it may hold Cargo's logins.
+  const isShared =
+    /^\.(?:local|cargo)$/.test(basename(dirname(folder))) ||
+    dirname(folder) === "/var" ||
+    isFile(join(folder, "rustup"));
   return /^(?:bin|libexec)$/.test(basename(folder)) && !isShared ? [path, dirname(folder)] : [path];
 }
 
@@ -53,7 +57,7 @@ export function viewFor(user: User, gitObjects: string, toolchains: readonly Too
   // When the user works in a linked worktree, the main checkout is as private as their own.
   const checkouts = [user.root, gitDir, ...(basename(gitDir) === ".git" ? [dirname(gitDir)] : [])];
   const hidden = realPathsOf([user.home, user.accountHome, ...checkouts]).filter((path) => path !== "/");
-  const neverWhole = [...hidden, ...realPathsOf(["/tmp", "/run", user.config, user.cache, user.data])];
+  const neverWhole = [...hidden, ...realPathsOf(["/tmp", "/run", user.config, user.cache, user.data, user.cargo])];
 
   // A careless variable, such as a PATH that lists the home folder, must not open everything beneath it.
   const isNarrow = (path: string) => {
@@ -62,5 +66,15 @@ export function viewFor(user: User, gitObjects: string, toolchains: readonly Too
   };
   const needs = [...user.path, ...toolchains.flatMap((each) => needsOf(each, user)), ...objectFoldersOf(gitObjects)];
   const named = [...new Set([...SYSTEM, ...needs.filter(isNarrow).map((path) => resolve(path))])];
-  return { visible: realPathsOf(named), hidden, links: named.flatMap(linksOnTheWayTo) };
+  const folders = realPathsOf(named);
+
+  // A link on PATH shows the one file that it leads to, unless that is in sight already.
+  const linked = user.linkedPrograms.filter((program) => isNarrow(dirname(program)));
+  const isInSight = (path: string) =>
+    folders.some(
+      (folder) => isWithin(path, folder) && !hidden.some((cover) => isWithin(path, cover) && isWithin(cover, folder)),
+    );
+  const targets = realPathsOf(linked).filter((path) => !isInSight(path));
+  const links = [...named, ...linked].flatMap(linksOnTheWayTo);
+  return { visible: [...folders, ...targets], hidden, links };
 }

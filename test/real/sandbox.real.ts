@@ -7,6 +7,8 @@ import { createServer } from "node:net";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { searchPath } from "../../src/process/environment.ts";
+import { findProgram } from "../../src/process/paths.ts";
 import { openSandbox } from "../../src/sandbox/sandbox.ts";
 import { makeWorld, write } from "../sandbox/world.ts";
 
@@ -100,6 +102,24 @@ describe("dependencies that the user has fetched", () => {
 
   test("serve cargo test", async () => {
     await expectWorkingSuite(worldWith("rust", ".cargo"), "cargo test");
+  });
+
+  test("serve cargo test, when PATH has only links to the programs", async () => {
+    const world = worldWith("rust", ".cargo");
+    const [links, cargoBin] = [join(world.home, ".local/bin"), join(world.home, ".cargo/bin")];
+    write(world.home, {
+      ".cargo/credentials.toml": SECRET,
+      "tools/tool": "#!/bin/sh\necho ran",
+      "tools/notes": SECRET,
+    });
+    cpSync(findProgram("rustup", searchPath(TOOLS)), join(cargoBin, "rustup"), { dereference: true });
+    for (const name of ["cargo", "rustc", "rustdoc"]) symlinkSync("rustup", join(cargoBin, name));
+    mkdirSync(links, { recursive: true });
+    symlinkSync(join(cargoBin, "cargo"), join(links, "cargo"));
+    symlinkSync("tools", join(world.home, "current"));
+    symlinkSync("../../current/tool", join(links, "tool"));
+    const pass = await expectWorkingSuite(world, "cargo test", { PATH: `${links}:/usr/bin:/bin` });
+    expect(await pass(`tool; cd ${world.home}; ls tools; ls .cargo`)).toBe("ran\ntool\nbin\nregistry\n");
   });
 
   test("serve mvn test", async () => {

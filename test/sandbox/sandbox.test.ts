@@ -88,6 +88,20 @@ describe("bubblewrap's arguments", () => {
     expect(visible).not.toContain("/");
   });
 
+  test("show the programs that links on PATH lead to, and nothing around them", async () => {
+    const { bin, home, gitObjects, open } = worldOn("linux");
+    const programs = { cargo: ".cargo/bin/cargo", rustc: "elsewhere/bin/rustup", tool: "tools/bin/tool" };
+    const others = { own: "project/own", data: "notes.txt", folder: "tools" };
+    write(home, Object.fromEntries([...Object.values(programs), others.own].map((path) => [path, PROGRAM])));
+    write(home, { "notes.txt": "" });
+    for (const [name, path] of Object.entries({ ...programs, ...others }))
+      symlinkSync(join(home, path), join(bin, name));
+    const visible = valuesOf("--ro-bind-try", (await open())().argv);
+    expect(visible.filter((path) => path.startsWith(home) && path !== gitObjects).sort()).toEqual(
+      Object.values(programs).map((path) => join(home, path)),
+    );
+  });
+
   test("show a virtual environment and its Python, but not a link that only has its name", async () => {
     const { home, userRoot, open } = worldOn("linux");
     write(home, {
