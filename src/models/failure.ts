@@ -17,8 +17,8 @@ export interface Fault {
 export const BROKEN_STREAM: Fault = { message: "The stream ended before the reply did.", kind: "transient" };
 
 const DAILY_LIMIT = /per.?day|daily (?:quota|limit)/i;
-const QUOTA =
-  /insufficient.(?:quota|credits|balance)|current quota|quota exceeded|credit balance|out of credits|(?:usage|spend(?:ing)?) limit|hit your [\w ]{0,20}limit/i;
+const NO_CREDIT = /insufficient.(?:quota|credits?|balance|funds)|credit.balance|out of credits|spend(?:ing)? limit/i;
+const QUOTA = /current quota|quota exceeded|usage limit|hit your [\w ]{0,20}limit/i;
 const LOGIN =
   /not logged in|\/login|(?:log|sign) in again|unauthori[sz]ed|unauthenticated|authentication.(?:error|failed)|auth method|(?:invalid|incorrect|missing|must specify).{0,30}api.?key|api.?key (?:is )?(?:not valid|invalid|missing|expired)/i;
 const RATE_LIMIT = /rate.?limit|too many requests|resource.(?:has been )?exhausted/i;
@@ -48,7 +48,7 @@ function kindOf({ message, status, presumed = "other" }: Fault, hasWait: boolean
   if (status === 401) return "login";
   // Google words a per-minute limit exactly like a spent quota, but adds how long to wait.
   const isSpent = (status === 429 && DAILY_LIMIT.test(message)) || (QUOTA.test(message) && !hasWait);
-  if (status === 402 || isSpent) return "quota";
+  if (status === 402 || isSpent || NO_CREDIT.test(message)) return "quota";
   if (status === 429) return "rate-limit";
   if (status && (status >= 500 || status === 408 || status === 409)) return "transient";
   if (status === 403 || LOGIN.test(message)) return "login";

@@ -47,12 +47,17 @@ async function costOf(spend: Spend, prices: Prices | undefined): Promise<number 
 export const isFree = (prices: Prices | undefined): boolean =>
   prices !== undefined && !prices.input && !prices.output && !prices.cachedInput;
 
-/** Adds up a call. `spends` is empty if it certainly used nothing, and null if what it used is unknown. */
+/**
+ * Adds up a call. `spends` is empty if it certainly used nothing, and null if its tokens are unknown.
+ * `statedUsd` is then the program's own figure for the call, at list prices.
+ */
 export async function usageOf(
   spends: readonly Spend[] | null,
   prices: Prices | undefined,
+  statedUsd?: number,
 ): Promise<ModelResponse["usage"]> {
-  if (!spends) return { costUsd: isFree(prices) ? 0 : null };
+  if (!spends && prices) return { costUsd: isFree(prices) ? 0 : null };
+  if (!spends) return { costUsd: statedUsd ?? null };
   const sum = (numbers: readonly number[]) => numbers.reduce((total, number) => total + number, 0);
   const costs = await Promise.all(spends.map((spend) => costOf(spend, prices)));
   return {

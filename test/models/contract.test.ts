@@ -6,7 +6,7 @@ import { createAdapter } from "../../src/models/presets.ts";
 import { CLIS } from "../../src/models/types.ts";
 import { adapterContract, type Connect } from "../../src/testing/adapter-contract.ts";
 import { writeFiles } from "../support/files.ts";
-import { HTTP_PRESETS, ONE_REPLY, providerEnv, turnsFor } from "../support/mock-models.ts";
+import { ask, FAKE_KEY, HTTP_PRESETS, ONE_REPLY, providerEnv, turnsFor } from "../support/mock-models.ts";
 import { emptyPlace } from "../support/mock-place.ts";
 import { startMock } from "../support/mock-server.ts";
 import { stage } from "./stage.ts";
@@ -59,8 +59,6 @@ describe("command", () =>
       const body = match(scenario)
         .with({ type: "reply" }, ({ text }) => `echo '${text}'`)
         .with({ type: "edit" }, ({ path, content, text }) => `printf '${content}' > ${path}; echo '${text}'`)
-        .with({ type: "cut" }, ({ text }) => `echo '${text}'; echo 'Connection reset' >&2; exit 1`)
-        .with({ type: "refused" }, ({ message }) => `echo '${message}' >&2; exit 1`)
         .otherwise(() => "sleep 60");
       writeFiles(root, { prompts: "", "agent.sh": `#!/bin/sh\ncat >> ${root}/prompts\n${body}\n` });
       return {
@@ -69,8 +67,22 @@ describe("command", () =>
         close: remove,
       };
     },
-    ["truncated"],
+    ["truncated", "cut", "refused"],
   ));
+
+test.for(["Test timed out", "FAIL rate limit resets", "expected 401 Unauthorized"])(
+  "a command that fails with %j is not judged by its words, and its key is masked",
+  async (words, { onTestFinished }) => {
+    const { root, dir, env, remove } = emptyPlace();
+    onTestFinished(remove);
+    const preset = { command: "sh", args: ["-c", `echo "${words} $MY_TOKEN"; exit 1`] };
+    const adapter = await createAdapter("mine", preset, { root, env: { ...env, MY_TOKEN: FAKE_KEY } });
+    expect(await ask(adapter, { dir })).toMatchObject({
+      text: `sh exited with status 1.\n${words} [secret withheld]`,
+      failure: { kind: "other" },
+    });
+  },
+);
 
 describe("the sample in the docs", async () => {
   const page = readFileSync(join(import.meta.dirname, "../../docs/adapters.md"), "utf8");

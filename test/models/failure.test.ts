@@ -31,6 +31,11 @@ test.each([
   expect(classify({ status: 429, message: "", headers }).retryAfterMs).toBe(waitMs),
 );
 
+test.each([`${OVER_QUOTA} "code":"insufficient_quota"`, "Your credit balance is too low.", "Spending limit reached."])(
+  "%j is a spent quota, even with a wait",
+  (message) => expect(classify({ status: 429, message, headers: { "retry-after": "2" } }).kind).toBe("quota"),
+);
+
 test("a failure's text holds no key, and keeps ordinary values", () => {
   const env = { MY_TOKEN: "from-the-environment\n", MAX_TOKENS: "100", HOME: "/home/someone" };
   const message = `from-the-environment the-given-one sk-ant-${"a1B".repeat(9)} 100 /home/someone`;

@@ -3,7 +3,7 @@ import { enforceable } from "../../src/models/http/schema.ts";
 import { createAdapter } from "../../src/models/presets.ts";
 import { REPLIES } from "../../src/review/replies.ts";
 import { schemaOf } from "../../src/runtime/prompt/schema.ts";
-import { ask, FAKE_KEY, HTTP_PRESETS, providerEnv } from "../support/mock-models.ts";
+import { ask, FAKE_KEY, HTTP_PRESETS, ONE_REPLY, providerEnv } from "../support/mock-models.ts";
 import { startMock } from "../support/mock-server.ts";
 
 const DONE = { say: "done" };
@@ -55,6 +55,24 @@ describe.each([
     expect(requests).toHaveLength(1);
   });
 
+  test("reads a plain JSON answer without asking again", async () => {
+    const whole = { say: "{}", isWhole: true };
+    const { adapter, requests } = await start(preset, [whole, { ...whole, isTruncated: true }]);
+    const usage = { ...ONE_REPLY, costUsd: costUsd && expect.closeTo(costUsd, 9) };
+    expect(await ask(adapter, { schema })).toEqual({ text: "{}", finish: "stop", usage });
+    expect((await ask(adapter)).finish).toBe("length");
+    expect(requests).toHaveLength(2);
+  });
+
+  test("quotes a JSON answer that is no reply, and takes half of one for a lost connection", async () => {
+    const { adapter } = await start(preset, [{ body: '{"error":"No such route"}' }, { body: '{"id":' }]);
+    expect(await ask(adapter)).toMatchObject({
+      text: expect.stringContaining("No such route"),
+      failure: { kind: "other" },
+    });
+    expect((await ask(adapter)).failure).toEqual({ kind: "transient" });
+  });
+
   test("fails on a stream that ends early, at an unknown cost", async () => {
     const { adapter } = await start(preset, [{ say: "{}", cut: "stream" }]);
     expect(await ask(adapter)).toMatchObject({
@@ -71,6 +89,26 @@ test("a compatible server gets no key that the preset does not name", async () =
   const adapter = await createAdapter("local", preset, { root: "/", env: { OPENAI_API_KEY: FAKE_KEY } });
   expect((await ask(adapter)).text).toBe("done");
   expect(requests[0].headers.authorization).toBeUndefined();
+});
+
+test("a plain JSON answer needs no finish reason", async () => {
+  const body = JSON.stringify({ choices: [{ message: { content: "done" } }] });
+  const { adapter } = await start(HTTP_PRESETS["openai-compatible"], [{ body }]);
+  expect(await ask(adapter)).toMatchObject({ text: "done", finish: "stop" });
+});
+
+test("google's events may come as one array", async () => {
+  const event = (text, finishReason?) => ({ candidates: [{ content: { parts: [{ text }] }, finishReason }] });
+  const { adapter } = await start(HTTP_PRESETS.google, [{ body: JSON.stringify([event("do"), event("ne", "STOP")]) }]);
+  expect(await ask(adapter)).toEqual({ text: "done", finish: "stop", usage: { costUsd: null } });
+});
+
+test.each([undefined, { prompt_tokens: 1000 }])("the usage %j is unknown, not zero", async (usage) => {
+  const body = JSON.stringify({ choices: [{ message: { content: "done" }, finish_reason: "stop" }], usage });
+  const { adapter } = await start({ ...HTTP_PRESETS["openai-compatible"], prices: { input: 1, output: 1 } }, [
+    { body },
+  ]);
+  expect(await ask(adapter)).toEqual({ text: "done", finish: "stop", usage: { costUsd: null } });
 });
 
 test("a redirect is not followed", async () => {

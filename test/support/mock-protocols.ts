@@ -10,8 +10,8 @@ interface Protocol {
   readonly path: RegExp;
   /** The server-sent events of a reply. The last two are what a stream that ends early lacks. */
   events(utterance: Utterance, body): object[];
-  /** The whole reply, for a client that does not stream. */
-  whole?(utterance: Utterance): object;
+  /** The whole reply, for a client or a server that does not stream. */
+  whole(utterance: Utterance): object;
   error(status: number, message: string): object;
 }
 
@@ -67,6 +67,11 @@ const anthropic: Protocol = {
       },
       { type: "message_stop" },
     ];
+  },
+  whole(utterance) {
+    const [{ message }, , , , { delta, usage }] = this.events(utterance, {});
+    const content = [{ type: "text", text: utterance.say }];
+    return { ...message, ...delta, content, usage: { ...message.usage, ...usage } };
   },
   error: (status, message) => ({
     type: "error",
@@ -125,6 +130,9 @@ const responses: Protocol = {
         : { type: "response.completed", response: { ...response, usage } },
     ];
   },
+  whole(utterance) {
+    return { ...this.events(utterance, { model: "mock" }).at(-1).response, output: [responsesItem(utterance)] };
+  },
   error: openAiError,
 };
 
@@ -137,7 +145,7 @@ const CHAT_USAGE = {
 
 const chatFinish = ({ isTruncated }) => (isTruncated ? "length" : "stop");
 
-const chatCompletions: Protocol = {
+export const chatCompletions: Protocol = {
   path: /\/v1\/chat\/completions$/,
   events(utterance, { model, stream_options }) {
     const chunk = { id: nextId("chat"), created: 1, model };
@@ -177,6 +185,10 @@ const google: Protocol = {
       { candidates: [candidate({ text: "" })] },
       { candidates: [{ ...candidate({ text: "" }), finishReason }], usageMetadata },
     ];
+  },
+  whole(utterance) {
+    const [{ candidates }, , last] = this.events(utterance, {});
+    return { ...last, candidates: [{ ...last.candidates[0], ...candidates[0] }] };
   },
   error: (code, message) => ({
     error: {

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
-import { PROTOCOLS, type Utterance } from "./mock-protocols.ts";
+import { chatCompletions, PROTOCOLS, type Utterance } from "./mock-protocols.ts";
 
 export { TOKENS } from "./mock-protocols.ts";
 
@@ -11,6 +11,10 @@ export type Turn =
   | { status: number; message?: string; headers?: Record<string, string> }
   /** Starts to say this, then drops the connection or ends the stream as if nothing were missing. */
   | { say: string; cut: "socket" | "stream" }
+  /** Ignores the request for a stream. */
+  | { say: string; isTruncated?: boolean; isWhole: true }
+  /** Answers 200 with exactly this. */
+  | { body: string }
   | { silent: true };
 
 export interface Received {
@@ -35,7 +39,8 @@ function answer(turn: Turn, protocol: (typeof PROTOCOLS)[number], body, response
     response.end(JSON.stringify(protocol.error(turn.status, turn.message ?? "The mock refuses.")));
     return;
   }
-  if (protocol.whole && !body.stream) {
+  if ("body" in turn) return void response.end(turn.body);
+  if ("isWhole" in turn || (protocol === chatCompletions && !body.stream)) {
     const whole = JSON.stringify(protocol.whole(turn));
     response.writeHead(200, { "content-type": "application/json" }).end("cut" in turn ? whole.slice(0, -1) : whole);
     return;

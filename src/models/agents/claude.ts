@@ -1,7 +1,18 @@
 import { match } from "ts-pattern";
 import * as v from "valibot";
 import type { Spend } from "../usage.ts";
-import { type Call, count, events, flag, type Outcome, type Program, type Toolbox } from "./program.ts";
+import {
+  type Call,
+  count,
+  events,
+  extraCount,
+  flag,
+  maybe,
+  type Outcome,
+  type Program,
+  type Toolbox,
+  textOr,
+} from "./program.ts";
 import { toolName } from "./tools.ts";
 
 const TOOLS: Toolbox = {
@@ -23,46 +34,58 @@ const CONTINUATION = /cut off|token limit/i;
 const ModelUsage = v.object({
   inputTokens: count,
   outputTokens: count,
-  cacheReadInputTokens: count,
-  cacheCreationInputTokens: count,
-  costUSD: v.optional(v.number()),
-  costBasis: v.optional(v.string()),
+  cacheReadInputTokens: extraCount,
+  cacheCreationInputTokens: extraCount,
+  costUSD: maybe(count),
+  costBasis: maybe(v.string()),
 });
+const UsageByModel = maybe(v.record(v.string(), ModelUsage));
 
 const Result = v.object({
   type: v.literal("result"),
   // `subtype` says "success" even after an API error.
   is_error: v.boolean(),
   result: v.nullish(v.string()),
-  errors: v.nullish(v.array(v.string()), []),
-  stop_reason: v.nullish(v.string()),
-  api_error_status: v.nullish(v.number()),
-  session_id: v.string(),
-  // The other totals cover the whole conversation.
-  model_usage_since_last_result: v.optional(v.record(v.string(), ModelUsage)),
+  errors: v.fallback(v.array(v.string()), []),
+  stop_reason: maybe(v.string()),
+  api_error_status: maybe(v.number()),
+  session_id: maybe(v.string()),
+  model_usage_since_last_result: UsageByModel,
+  // These may cover the whole conversation.
+  modelUsage: UsageByModel,
+  usage: maybe(
+    v.object({
+      input_tokens: count,
+      output_tokens: count,
+      cache_read_input_tokens: extraCount,
+      cache_creation_input_tokens: extraCount,
+    }),
+  ),
+  total_cost_usd: maybe(count),
 });
+type Result = v.InferOutput<typeof Result>;
 
 const Block = v.object({
-  type: v.string(),
-  id: v.optional(v.string(), ""),
-  name: v.optional(v.string(), ""),
-  text: v.optional(v.string(), ""),
-  tool_use_id: v.optional(v.string(), ""),
-  is_error: v.optional(v.boolean()),
-  content: v.fallback(v.string(), ""),
+  type: textOr(""),
+  id: textOr(""),
+  name: textOr(""),
+  text: textOr(""),
+  tool_use_id: textOr(""),
+  is_error: maybe(v.boolean()),
+  content: textOr(""),
 });
-const message = v.object({ model: v.optional(v.string()), content: v.array(Block) });
+const message = v.object({ model: maybe(v.string()), content: v.fallback(v.array(Block), []) });
 
 const Event = v.variant("type", [
   Result,
   v.object({ type: v.literal("assistant"), message }),
-  v.object({ type: v.literal("user"), message, isSynthetic: v.optional(v.boolean()) }),
+  v.object({ type: v.literal("user"), message, isSynthetic: maybe(v.boolean()) }),
   v.object({
     type: v.literal("system"),
     subtype: v.literal("api_retry"),
     retry_delay_ms: v.number(),
-    error_status: v.nullish(v.number()),
-    error: v.fallback(v.string(), "error"),
+    error_status: maybe(v.number()),
+    error: textOr("error"),
   }),
 ]);
 
@@ -81,18 +104,35 @@ function argsFor({ model, mayEdit, tools, resume, args }: Call): string[] {
   ];
 }
 
-const spendOf = ([model, usage]: [string, v.InferOutput<typeof ModelUsage>]): Spend => ({
+const spendOf = ([model, usage]: [string | undefined, v.InferOutput<typeof ModelUsage>]): Spend => ({
   input: usage.inputTokens + usage.cacheReadInputTokens + usage.cacheCreationInputTokens,
   cacheRead: usage.cacheReadInputTokens,
   cacheWrite: usage.cacheCreationInputTokens,
   output: usage.outputTokens,
-  listed: { provider: "anthropic", model },
+  listed: model ? { provider: "anthropic", model } : undefined,
   isTotal: true,
   // For a model that it does not know, its figure is a guess.
-  costUsd: usage.costBasis === "list" ? usage.costUSD : undefined,
+  costUsd: ((usage.costBasis ?? "list") === "list" && usage.costUSD) || undefined,
 });
 
-function endingOf(result: v.InferOutput<typeof Result>, isFragment: boolean): Outcome["ending"] {
+/** From the most exact account that the result has of this call alone, if it has one. */
+function spendsOf(result: Result, { resume, model }: Call): Spend[] | undefined {
+  const { model_usage_since_last_result: latest, modelUsage = {}, usage, total_cost_usd: costUSD } = result;
+  if (latest) return Object.entries(latest).map(spendOf);
+  if (resume) return undefined;
+  if (Object.keys(modelUsage).length > 0) return Object.entries(modelUsage).map(spendOf);
+  if (!usage) return undefined;
+  const totals = {
+    inputTokens: usage.input_tokens,
+    outputTokens: usage.output_tokens,
+    cacheReadInputTokens: usage.cache_read_input_tokens,
+    cacheCreationInputTokens: usage.cache_creation_input_tokens,
+    costUSD,
+  };
+  return [spendOf([model, totals])];
+}
+
+function endingOf(result: Result, isFragment: boolean): Outcome["ending"] {
   const { is_error, stop_reason, api_error_status: status } = result;
   const text = result.result ?? result.errors.join("\n");
   if (is_error && /output token maximum/i.test(text)) return { text: "", finish: "length" };
@@ -111,7 +151,7 @@ export const claude: Program = {
   },
   start(call) {
     const toolNames = new Map<string, string>();
-    let result: v.InferOutput<typeof Result> | undefined;
+    let result: Result | undefined;
     let [hasAnswered, isFragment] = [false, false];
     return {
       args: argsFor(call),
@@ -147,11 +187,13 @@ export const claude: Program = {
       ),
       conclude() {
         if (!result) return { spends: hasAnswered ? null : [] };
-        const usage = result.model_usage_since_last_result;
+        const { session_id: id, api_error_status: status, total_cost_usd: total } = result;
+        const wasTurnedAway = status !== undefined && !hasAnswered;
         return {
           ending: endingOf(result, isFragment),
-          spends: usage ? Object.entries(usage).map(spendOf) : hasAnswered ? null : [],
-          conversation: { id: result.session_id },
+          spends: spendsOf(result, call) ?? (wasTurnedAway ? [] : null),
+          costUsd: (!call.resume && total) || undefined,
+          conversation: id === undefined ? undefined : { id },
         };
       },
     };

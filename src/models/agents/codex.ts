@@ -2,13 +2,13 @@ import { match } from "ts-pattern";
 import * as v from "valibot";
 import { classify, type Fault } from "../failure.ts";
 import type { Spend } from "../usage.ts";
-import { type Call, count, events, flag, type Outcome, type Program } from "./program.ts";
+import { type Call, count, events, extraCount, flag, maybe, type Outcome, type Program, textOr } from "./program.ts";
 
 /** Of the whole conversation so far. */
 const Totals = v.object({
   input_tokens: count,
-  cached_input_tokens: count,
-  cache_write_input_tokens: count,
+  cached_input_tokens: extraCount,
+  cache_write_input_tokens: extraCount,
   output_tokens: count,
 });
 type Totals = v.InferOutput<typeof Totals>;
@@ -17,11 +17,11 @@ const Event = v.variant("type", [
   v.object({ type: v.literal("thread.started"), thread_id: v.string() }),
   v.object({
     type: v.literal("item.completed"),
-    item: v.object({ type: v.string(), text: v.optional(v.string(), ""), status: v.optional(v.string()) }),
+    item: v.object({ type: v.string(), text: textOr(""), status: textOr("completed") }),
   }),
   v.object({ type: v.literal("error"), message: v.string() }),
-  v.object({ type: v.literal("turn.failed"), error: v.object({ message: v.string() }) }),
-  v.object({ type: v.literal("turn.completed"), usage: v.optional(Totals) }),
+  v.object({ type: v.literal("turn.failed"), error: maybe(v.object({ message: v.string() })) }),
+  v.object({ type: v.literal("turn.completed"), usage: maybe(Totals) }),
 ]);
 
 /** After this warning every edit and command fails, and it still exits 0. */
@@ -49,7 +49,7 @@ const faultOf = (message: string): Fault => ({
 });
 
 function spendsOf(totals: Totals, { resume, model }: Call): Spend[] | null {
-  const before = v.safeParse(Totals, resume ? resume.totals : {});
+  const before = v.safeParse(Totals, resume ? resume.totals : { input_tokens: 0, output_tokens: 0 });
   if (!before.success || totals.input_tokens <= before.output.input_tokens) return null;
   const added = (key: keyof Totals) => Math.max(0, totals[key] - before.output[key]);
   return [
@@ -99,7 +99,8 @@ export const codex: Program = {
             const fault = faultOf(message);
             if (fault.status === 401 || ["rate-limit", "quota"].includes(classify(fault).kind)) call.giveUp(fault);
           })
-          .with({ type: "turn.failed" }, ({ error: { message } }) => {
+          .with({ type: "turn.failed" }, ({ error }) => {
+            const message = error?.message ?? "codex failed, and did not say why.";
             ending = /reason: max_output_tokens/.test(message)
               ? { text, finish: "length" }
               : { fault: faultOf(message) };

@@ -55,8 +55,9 @@ export function commandAdapter(name: string, preset: CommandPreset, place: Place
       });
       signal.throwIfAborted();
       const usage = await usageOf(null, preset.prices);
-      if (exitCode !== 0) return { ...failed(crash(preset.command, exitCode, stderr || stdout), place.env), usage };
-      return { text: stdout, finish: isStdoutWhole ? "stop" : "length", usage };
+      if (exitCode === 0) return { text: stdout, finish: isStdoutWhole ? "stop" : "length", usage };
+      // Its words may be anyone's, such as those of a test that timed out.
+      return { ...failed({ ...crash(preset.command, exitCode, stderr || stdout), kind: "other" }, place.env), usage };
     },
   };
 }

@@ -87,7 +87,11 @@ async function runOnce(
     return ending;
   };
   const isForgotten = turn.resume !== null && exit.exitCode !== 0 && program.unknownConversation.test(exit.stderr);
-  return { ...outcome, ending: judge(), isForgotten };
+  const judged = judge();
+  // Only a call that failed outright can have used nothing. In any other, no tokens means that none were reported.
+  const mayBeUnbilled = "fault" in judged && exit.exitCode !== 0;
+  const isCounted = mayBeUnbilled || outcome.spends?.some(({ input }) => input > 0);
+  return { ...outcome, spends: isCounted ? outcome.spends : null, ending: judged, isForgotten };
 }
 
 async function takeTurn(agent: Agent, turn: Turn, signal: AbortSignal): Promise<Verdict> {
@@ -127,8 +131,8 @@ export function cliAdapter(name: string, preset: CliPreset, { env }: Place, prog
         verdict = await takeTurn(agent, { dir, mayEdit, resume: null, prompt: asPrompt(request.messages) }, signal);
       }
 
-      const { ending, spends, conversation } = verdict;
-      const usage = await usageOf(spends, preset.prices);
+      const { ending, spends, costUsd, conversation } = verdict;
+      const usage = await usageOf(spends, preset.prices, costUsd);
       if ("fault" in ending) return { ...failed(ending.fault, env), usage };
       return { ...ending, usage, ...(conversation && { conversation: { ...conversation, owner } }) };
     },

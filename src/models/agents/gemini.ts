@@ -3,23 +3,25 @@ import { join } from "node:path";
 import { match } from "ts-pattern";
 import * as v from "valibot";
 import type { Spend } from "../usage.ts";
-import { count, events, flag, type Outcome, type Program } from "./program.ts";
+import { count, events, extraCount, flag, maybe, type Outcome, type Program, textOr } from "./program.ts";
 
-const Stats = v.object({ total_tokens: count, input_tokens: count, cached: count });
-const error = v.optional(v.object({ message: v.string() }));
+const Tokens = v.object({
+  input_tokens: count,
+  cached: extraCount,
+  output_tokens: maybe(count),
+  total_tokens: maybe(count),
+});
+const ByModel = v.object({ models: v.pipe(v.record(v.string(), Tokens), v.minEntries(1)) });
+const Stats = v.union([ByModel, Tokens]);
+const error = maybe(v.object({ message: v.string() }));
 
 const Event = v.variant("type", [
-  v.object({ type: v.literal("init"), session_id: v.string() }),
-  v.object({ type: v.literal("message"), role: v.literal("assistant") }),
-  v.object({ type: v.literal("tool_use"), tool_id: v.string(), tool_name: v.string() }),
-  v.object({ type: v.literal("tool_result"), tool_id: v.string(), status: v.string(), error }),
+  v.object({ type: v.literal("init"), session_id: maybe(v.string()), model: maybe(v.string()) }),
+  v.object({ type: v.literal("message"), role: v.literal("assistant"), content: textOr("") }),
+  v.object({ type: v.literal("tool_use"), tool_id: textOr(""), tool_name: textOr("") }),
+  v.object({ type: v.literal("tool_result"), tool_id: textOr(""), status: maybe(v.string()), error }),
   v.object({ type: v.literal("error"), message: v.string() }),
-  v.object({
-    type: v.literal("result"),
-    status: v.string(),
-    error,
-    stats: v.optional(v.object({ models: v.record(v.string(), Stats) })),
-  }),
+  v.object({ type: v.literal("result"), status: v.string(), error, stats: maybe(Stats) }),
 ]);
 
 const Candidate = v.object({
@@ -50,7 +52,7 @@ const policyFor = (tools: readonly string[]) =>
 
 /**
  * Its events neither mark a reply that hit the output limit nor take back the text of a stream that it retried.
- * Its recording of the model's responses shows both.
+ * Its recording of the model's responses shows both, if this version makes one that can be read.
  */
 function lastResponse(recording: string): Outcome["ending"] {
   let candidates: v.InferOutput<typeof Candidate>[] = [];
@@ -58,6 +60,7 @@ function lastResponse(recording: string): Outcome["ending"] {
     candidates = response.flatMap((chunk) => chunk.candidates.slice(0, 1));
   });
   for (const line of recording.split("\n")) read(line);
+  if (candidates.length === 0) return undefined;
   const parts = candidates.flatMap(({ content }) => content?.parts ?? []);
   const text = parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
   const reason = candidates.findLast(({ finishReason }) => finishReason)?.finishReason;
@@ -65,15 +68,24 @@ function lastResponse(recording: string): Outcome["ending"] {
   return { fault: { message: `The model stopped early, for the reason "${reason ?? "unknown"}".` } };
 }
 
-const spendOf = ([model, stats]: [string, v.InferOutput<typeof Stats>]): Spend => ({
-  input: stats.input_tokens,
-  cacheRead: stats.cached,
-  cacheWrite: 0,
+function spendOf(model: string | undefined, tokens: v.InferOutput<typeof Tokens>): Spend | null {
+  const { input_tokens: input, cached: cacheRead, total_tokens: total } = tokens;
   // Its own count of the output leaves out the reasoning.
-  output: stats.total_tokens - stats.input_tokens,
-  listed: { provider: "google", model },
-  isTotal: true,
-});
+  const output = total !== undefined && total >= input ? total - input : tokens.output_tokens;
+  if (output === undefined) return null;
+  const listed = model ? { provider: "google", model } : undefined;
+  return { input, cacheRead, cacheWrite: 0, output, listed, isTotal: true };
+}
+
+/** Of the models that were used. It is empty if the counts are missing or incomplete. */
+function spendsOf(stats: v.InferOutput<typeof Stats> | undefined, model: string | undefined): Spend[] {
+  if (!stats) return [];
+  const spends =
+    "models" in stats
+      ? Object.entries(stats.models).map(([name, tokens]) => spendOf(name, tokens))
+      : [spendOf(model, stats)];
+  return spends.every((spend) => spend !== null) ? spends.filter(({ input }) => input > 0) : [];
+}
 
 export const gemini: Program = {
   npmPackage: "@google/gemini-cli",
@@ -92,6 +104,7 @@ export const gemini: Program = {
     writeFileSync(recording, "");
     const toolNames = new Map<string, string>();
     let id: string | undefined;
+    let [modelInUse, text] = [model, ""];
     let result: Extract<v.InferOutput<typeof Event>, { type: "result" }> | undefined;
     let status: number | undefined;
     let [complaint, hasAnswered] = ["gemini failed, and did not say why.", false];
@@ -107,17 +120,20 @@ export const gemini: Program = {
       env: { GEMINI_CLI_NO_RELAUNCH: "true", TMPDIR: scratch },
       onStdoutLine: events(Event, (event) =>
         match(event)
-          .with({ type: "init" }, ({ session_id }) => {
-            id = session_id;
+          .with({ type: "init" }, (init) => {
+            [id, modelInUse] = [init.session_id, init.model ?? model];
           })
-          .with({ type: "message" }, () => {
+          .with({ type: "message" }, ({ content }) => {
+            text += content;
             hasAnswered = true;
           })
           .with({ type: "tool_use" }, ({ tool_id, tool_name }) => {
             hasAnswered = true;
+            // The reply is what it says after its last tool.
+            text = "";
             toolNames.set(tool_id, tool_name);
           })
-          .with({ type: "tool_result" }, ({ tool_id, status, error }) =>
+          .with({ type: "tool_result" }, ({ tool_id, error, status = error ? "error" : "success" }) =>
             usedTool(toolNames.get(tool_id) ?? "", status === "success" ? undefined : (error?.message ?? "")),
           )
           .with({ type: "error" }, ({ message }) => {
@@ -134,8 +150,8 @@ export const gemini: Program = {
         if (retry) giveUp({ message: line, status: Number(retry[1]) || undefined, presumed: "transient" });
       },
       conclude({ exitCode, stderr }) {
-        const used = Object.entries(result?.stats?.models ?? {}).filter(([, stats]) => stats.total_tokens > 0);
-        const spends = used.length === 0 && hasAnswered ? null : used.map(spendOf);
+        const used = spendsOf(result?.stats, modelInUse);
+        const spends = used.length === 0 && hasAnswered ? null : used;
         if (exitCode === NO_LOGIN_EXIT) return { ending: { fault: { message: stderr.trim(), kind: "login" } }, spends };
         if (!result) return { spends };
         if (result.status !== "success") {
@@ -144,7 +160,8 @@ export const gemini: Program = {
           return { ending: { fault: { message: result.error?.message ?? complaint, status, presumed } }, spends };
         }
         const conversation = id === undefined ? undefined : { id };
-        return { ending: lastResponse(readFileSync(recording, "utf8")), spends, conversation };
+        const ending = lastResponse(readFileSync(recording, "utf8")) ?? { text, finish: "stop" };
+        return { ending, spends, conversation };
       },
     };
   },

@@ -2,31 +2,37 @@ import { match } from "ts-pattern";
 import * as v from "valibot";
 import { BROKEN_STREAM } from "../failure.ts";
 import type { Spend } from "../usage.ts";
-import { type Call, count, events, flag, type Outcome, type Program } from "./program.ts";
+import { type Call, count, events, extraCount, flag, maybe, type Outcome, type Program, textOr } from "./program.ts";
 
 const AGENT = "planbound";
 
 const Step = v.object({
-  reason: v.string(),
-  cost: count,
-  tokens: v.object({ input: count, output: count, reasoning: count, cache: v.object({ read: count, write: count }) }),
+  reason: textOr("stop"),
+  cost: maybe(count),
+  tokens: maybe(
+    v.object({
+      input: count,
+      output: count,
+      reasoning: extraCount,
+      cache: v.fallback(v.object({ read: extraCount, write: extraCount }), { read: 0, write: 0 }),
+    }),
+  ),
+});
+
+const Failure = v.object({
+  name: textOr("Error"),
+  data: maybe(v.object({ message: maybe(v.string()), statusCode: maybe(v.number()) })),
 });
 
 const Event = v.variant("type", [
-  v.object({ type: v.literal("step_start"), sessionID: v.string() }),
+  v.object({ type: v.literal("step_start"), sessionID: maybe(v.string()) }),
   v.object({ type: v.literal("text"), part: v.object({ text: v.string() }) }),
   v.object({
     type: v.literal("tool_use"),
-    part: v.object({ tool: v.string(), state: v.object({ error: v.optional(v.string()) }) }),
+    part: v.object({ tool: v.string(), state: v.object({ error: v.nullish(textOr("")) }) }),
   }),
   v.object({ type: v.literal("step_finish"), part: Step }),
-  v.object({
-    type: v.literal("error"),
-    error: v.object({
-      name: v.string(),
-      data: v.optional(v.object({ message: v.optional(v.string()), statusCode: v.optional(v.number()) }), {}),
-    }),
-  }),
+  v.object({ type: v.literal("error"), error: v.fallback(Failure, { name: "Error" }) }),
 ]);
 
 const section = v.optional(v.record(v.string(), v.unknown()));
@@ -51,7 +57,8 @@ function configFor({ env, tools }: Call): string {
   });
 }
 
-function spendOf({ tokens, cost }: v.InferOutput<typeof Step>, name = ""): Spend {
+function spendOf({ tokens, cost }: v.InferOutput<typeof Step>, name = ""): Spend | undefined {
+  if (!tokens) return undefined;
   const [, provider, model] = /^(.+?)\/(.+)$/.exec(name) ?? [];
   return {
     input: tokens.input + tokens.cache.read + tokens.cache.write,
@@ -112,17 +119,17 @@ export const opencode: Program = {
           .with({ type: "text" }, ({ part }) => {
             text += part.text;
           })
-          .with({ type: "tool_use" }, ({ part }) => call.usedTool(part.tool, part.state.error))
+          .with({ type: "tool_use" }, ({ part }) => call.usedTool(part.tool, part.state.error ?? undefined))
           .with({ type: "step_finish" }, ({ part }) => {
             isInStep = false;
             const spend = spendOf(part, call.model);
-            if (spend.input > 0) spends.push(spend);
+            if (spend?.input) spends.push(spend);
             else if (part.reason === "unknown") breakOff();
             else hasLostUsage = true;
             if (part.reason === "stop" || part.reason === "length") ending = { text, finish: part.reason };
           })
           .with({ type: "error" }, ({ error: { name, data } }) => {
-            ending = { fault: { message: `${name}: ${data.message ?? "no details"}`, status: data.statusCode } };
+            ending = { fault: { message: `${name}: ${data?.message ?? "no details"}`, status: data?.statusCode } };
           })
           .exhaustive(),
       ),

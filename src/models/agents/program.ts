@@ -64,12 +64,22 @@ export interface Outcome {
   readonly ending?: { readonly text: string; readonly finish: "stop" | "length" } | { readonly fault: Fault };
   /** Null if unknown. */
   readonly spends: readonly Spend[] | null;
+  /** Its own figure for the whole call, which counts only if `spends` is null. */
+  readonly costUsd?: number | undefined;
   readonly conversation?: Conversation | undefined;
 }
 
 export const flag = (name: string, value: string | undefined): string[] => (value === undefined ? [] : [name, value]);
 
-export const count = v.optional(v.pipe(v.number(), v.minValue(0)), 0);
+/** A field that success does not depend on. Another version may omit it or reshape it, and its event still counts. */
+export const maybe = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
+
+export const textOr = (fallback: string) => v.fallback(v.string(), fallback);
+
+export const count = v.pipe(v.number(), v.minValue(0));
+
+/** Of cached or reasoning tokens, which go unmentioned where there are none. */
+export const extraCount = v.fallback(count, 0);
 
 /** Reads lines of JSON, and skips those that do not fit: programs gain new kinds of event with every release. */
 export function events<Schema extends v.GenericSchema>(

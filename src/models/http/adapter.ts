@@ -1,15 +1,10 @@
-import {
-  APICallError,
-  type LanguageModelV3,
-  type LanguageModelV3CallOptions,
-  type LanguageModelV3Prompt,
-  type LanguageModelV3StreamPart,
-} from "@ai-sdk/provider";
+import { APICallError, type LanguageModelV3CallOptions, type LanguageModelV3Prompt } from "@ai-sdk/provider";
 import { messageOf } from "../../refusal.ts";
 import { BROKEN_STREAM, type Fault, failed } from "../failure.ts";
 import type { HttpPreset, Message, ModelAdapter, Place } from "../types.ts";
 import { type Spend, usageOf } from "../usage.ts";
 import { connectionFor } from "./connection.ts";
+import { type Client, generate } from "./generate.ts";
 import { HTTP_PROVIDERS } from "./providers.ts";
 import { enforceable } from "./schema.ts";
 
@@ -39,31 +34,24 @@ function faultOf(error: unknown): Fault {
   return { message: `HTTP ${status}: ${responseBody || message}`, status, headers };
 }
 
-/**
- * One request. This is the SDK's provider layer, which neither retries, logs nor parses the reply.
- * It streams, since proxies and providers drop a connection that stays silent through a long reply.
- */
-async function ask(model: LanguageModelV3, call: LanguageModelV3CallOptions, listed: Spend["listed"]): Promise<Answer> {
-  let text = "";
-  let end: Extract<LanguageModelV3StreamPart, { type: "finish" }> | undefined;
-  let fault: Fault | undefined;
-  try {
-    for await (const part of (await model.doStream(call)).stream) {
-      if (part.type === "text-delta") text += part.delta;
-      if (part.type === "finish") end = part;
-      if (part.type === "error") fault ??= faultOf(part.error);
-    }
-  } catch (error) {
-    call.abortSignal?.throwIfAborted();
-    fault = faultOf(error);
-    // A request that was turned away, or never arrived, is not billed.
-    const isUnbilled = fault.status || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(messageOf(error));
-    return { fault, spends: isUnbilled ? [] : null };
-  }
+function answerToError(error: unknown): Answer {
+  const fault = faultOf(error);
+  // A request that was turned away, or never arrived, is not billed.
+  const isUnbilled = fault.status || /ECONNREFUSED|ENOTFOUND|EAI_AGAIN/.test(messageOf(error));
+  return { fault, spends: isUnbilled ? [] : null };
+}
 
+function answerTo(generation: Awaited<ReturnType<typeof generate>>, listed: Spend["listed"]): Answer {
+  if ("unreadable" in generation) {
+    const message = `The server's answer is not a reply: ${generation.unreadable}`;
+    return { fault: { message }, spends: null };
+  }
+  const { text, end, error } = generation;
   const { total: input, cacheRead = 0, cacheWrite = 0 } = end?.usage.inputTokens ?? {};
-  const spends = input ? [{ input, cacheRead, cacheWrite, output: end?.usage.outputTokens.total ?? 0, listed }] : null;
-  if (fault) return { fault, spends };
+  const output = end?.usage.outputTokens.total;
+  // The clients write 0 for a count that the server left out.
+  const spends = input && output ? [{ input, cacheRead, cacheWrite, output, listed }] : null;
+  if (error !== undefined) return { fault: faultOf(error), spends };
   const { unified, raw } = end?.finishReason ?? {};
   if (unified === "stop" || unified === "length") return { text, finish: unified, spends };
   if (raw) return { fault: { message: `The model stopped early, for the reason "${raw}".` }, spends };
@@ -81,10 +69,19 @@ function refusesSchema(answer: Answer): boolean {
 export async function httpAdapter(name: string, preset: HttpPreset, { env }: Place): Promise<ModelAdapter> {
   const provider = HTTP_PROVIDERS[preset.provider];
   const connection = connectionFor(name, preset, provider, env);
-  const model = await provider.connect(preset.model, connection);
+  const client: Client = (fetch) => provider.connect(preset.model, { ...connection, fetch });
   // Whoever runs a compatible server sets its prices, whatever the model is called.
   const listed = provider.defaultUrl ? { provider: preset.provider, model: preset.model } : undefined;
   const refusedSchemas = new Set<string>();
+
+  async function ask(call: LanguageModelV3CallOptions): Promise<Answer> {
+    try {
+      return answerTo(await generate(client, connection.fetch, call), listed);
+    } catch (error) {
+      call.abortSignal?.throwIfAborted();
+      return answerToError(error);
+    }
+  }
 
   return {
     name,
@@ -100,9 +97,9 @@ export async function httpAdapter(name: string, preset: HttpPreset, { env }: Pla
       const responseFormat =
         schema && !refusedSchemas.has(schemaId) ? ({ type: "json", name: "reply", schema } as const) : undefined;
 
-      let answer = await ask(model, { ...call, responseFormat }, listed);
+      let answer = await ask({ ...call, responseFormat });
       if (responseFormat && refusesSchema(answer)) {
-        answer = await ask(model, call, listed);
+        answer = await ask(call);
         if (!("fault" in answer)) refusedSchemas.add(schemaId);
       }
       const usage = await usageOf(answer.spends, preset.prices);
