@@ -34,15 +34,25 @@ export interface Separated {
   readonly conceal: Conceal;
 }
 
+/** A process sees the same few variables at every run, and searching their values is most of a short run's time. */
+const verdicts = new Map<string, boolean>();
+
+function looksLikeCredential(name: string, value: string): boolean {
+  const variable = `${name}=${value}`;
+  const verdict =
+    verdicts.get(variable) ??
+    (CREDENTIAL_NAMES.some((pattern) => pattern.test(name)) || PASSWORD_IN_URL.test(value) || holdsSecret(value));
+  verdicts.set(variable, verdict);
+  return verdict;
+}
+
 /** A variable is a credential by its name, by the form of its value, or by being among `names`. */
 export function separateCredentials(env: NodeJS.ProcessEnv, names: readonly string[] = []): Separated {
   const harmless: NodeJS.ProcessEnv = {};
   const values: string[] = [];
   for (const [name, value = ""] of Object.entries(env)) {
-    const password = PASSWORD_IN_URL.exec(value)?.[1];
-    const isNamed = names.includes(name) || CREDENTIAL_NAMES.some((pattern) => pattern.test(name));
-    if (!isNamed && password === undefined && !holdsSecret(value)) harmless[name] = value;
-    else values.push(...[password ?? value.trim()].filter(isDistinctive));
+    if (!names.includes(name) && !looksLikeCredential(name, value)) harmless[name] = value;
+    else values.push(...[PASSWORD_IN_URL.exec(value)?.[1] ?? value.trim()].filter(isDistinctive));
   }
   return { harmless, values, conceal: concealerOf(values) };
 }

@@ -133,6 +133,16 @@ test("anthropic is told to cache the first message, and all but the last", async
   expect(blocks.map((block) => "cache_control" in block)).toEqual([true, false, true, false]);
 });
 
+test("a local server's grammar gives a change its content or its edits, never both", async () => {
+  const { adapter, requests } = await start(HTTP_PRESETS["openai-compatible"], [DONE]);
+  await ask(adapter, { schema });
+  const { anyOf } = requests[0].body.response_format.json_schema.schema.properties.changes.items;
+  expect(anyOf.map(({ properties }) => ["content", "edits"].filter((key) => key in properties))).toEqual([
+    ["edits"],
+    ["content"],
+  ]);
+});
+
 describe("an enforceable schema", () => {
   const nodesOf = (node) => [
     node,

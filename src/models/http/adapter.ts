@@ -6,7 +6,7 @@ import { type Spend, usageOf } from "../usage.ts";
 import { connectionFor } from "./connection.ts";
 import { type Client, generate } from "./generate.ts";
 import { HTTP_PROVIDERS } from "./providers.ts";
-import { enforceable } from "./schema.ts";
+import { enforceable, withRivalsApart } from "./schema.ts";
 
 const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
 const ABOUT_SCHEMA = /schema|format|grammar|structured|json|tool.choice/i;
@@ -92,7 +92,8 @@ export async function httpAdapter(name: string, preset: HttpPreset, { env }: Pla
         providerOptions: provider.options,
         abortSignal: signal,
       };
-      const schema = enforceable(request.schema, provider.absence);
+      const asked = provider.takesAnyUnion ? withRivalsApart(request.schema) : request.schema;
+      const schema = enforceable(asked, provider.absence);
       const schemaId = JSON.stringify(schema);
       const responseFormat =
         schema && !refusedSchemas.has(schemaId) ? ({ type: "json", name: "reply", schema } as const) : undefined;

@@ -17,6 +17,8 @@ export interface Provider {
   /** Added to an address that does not end in a version, as the provider's own tools do. */
   readonly version?: string;
   readonly absence: Absence;
+  /** It enforces a schema by grammar, and so has none of the hosted providers' limits on unions. */
+  readonly takesAnyUnion?: boolean;
   /** Left out where the model's own maximum applies. */
   readonly maxOutputTokens?: number;
   readonly options?: SharedV3ProviderOptions;
@@ -54,6 +56,7 @@ export const HTTP_PROVIDERS: Readonly<Record<HttpPreset["provider"], Provider>> 
     urlVariable: "OPENAI_BASE_URL",
     // Local servers enforce any schema by grammar, and a small model made to write every key fills them with noise.
     absence: "omitted",
+    takesAnyUnion: true,
     // A small model that starts to repeat itself would otherwise go on until the deadline.
     maxOutputTokens: 8192,
     options: { server: { strictJsonSchema: false } },

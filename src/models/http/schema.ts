@@ -50,6 +50,20 @@ function narrow(given: unknown, absence: Absence): Schema {
   };
 }
 
+const Rivalry = v.object({
+  properties: v.record(v.string(), v.unknown()),
+  not: v.object({ required: v.array(v.string()) }),
+});
+
+/** Writes each object whose keys may not all be present as a choice of objects that each lack one. Grammars have no "not". */
+export const withRivalsApart = (schema: Schema): Schema =>
+  JSON.parse(JSON.stringify(schema), (_, node) => {
+    if (!v.is(Rivalry, node)) return node;
+    const { not, properties, ...rest } = node;
+    const without = (rival: string) => Object.fromEntries(Object.entries(properties).filter(([key]) => key !== rival));
+    return { anyOf: not.required.map((rival) => ({ ...rest, properties: without(rival) })) };
+  });
+
 /** The schema in the subset that providers can enforce, or null if it does not fit. The prompt alone must then do. */
 export function enforceable(schema: Schema, absence: Absence): Schema | null {
   try {

@@ -18,7 +18,8 @@ const ALPHANUMERIC = /[A-Za-z\d]/;
 const URL_SAFE = /[\w-]/;
 /** A word also starts after an escaped line break. */
 const WORD_START = /\b|(?<=\\[nrt])/;
-const token = (prefix: RegExp, body: RegExp) => pattern()`${WORD_START}${prefix}${body}`;
+/** Looking back only once a prefix has matched lets the search skip along, which is many times faster. */
+const token = (prefix: RegExp, body: RegExp) => pattern()`${prefix}(?<=${WORD_START}${prefix})${body}`;
 
 const PEM_HEADER = /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----/;
 const PEM_FIELDS = /(?:(?!-----)[\s\S]){0,200}?/;
