@@ -16,7 +16,7 @@ export type { Plan } from "./review/plan.ts";
 export { type BatchUnderReview, reviewBatch } from "./review/rules.ts";
 export type { PathFacts } from "./review/types.ts";
 export { type ApplyOptions, type ApplyResult, applyRun } from "./runtime/deliver.ts";
-export type { Progress } from "./runtime/host.ts";
+export type { Progress } from "./runtime/progress.ts";
 export { exportRun, type ReplayResult, replay } from "./runtime/replay.ts";
 export { type ResumeOptions, resumeRun } from "./runtime/resume.ts";
 export { type RunOptions, runWorkflow } from "./runtime/run.ts";

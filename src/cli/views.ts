@@ -1,7 +1,7 @@
 import { match } from "ts-pattern";
 import { formatCost, oneLine } from "../runtime/display.ts";
-import type { Progress } from "../runtime/host.ts";
 import { describeAttempt, describeTests, describeUsage } from "../runtime/outcomes.ts";
+import type { Progress } from "../runtime/progress.ts";
 import { outputsOf, type RunResult, type StepRecord } from "../runtime/summary.ts";
 import { EXIT } from "./terminal.ts";
 

@@ -2,8 +2,8 @@ import type { Entry } from "../journal/types.ts";
 import { isResumable } from "../kernel/step.ts";
 import { Refusal } from "../refusal.ts";
 import type { Roles } from "../stages/types.ts";
-import { recast, type StoredCasting } from "./casting.ts";
-import { type HostOptions, whileClaimed, withHost } from "./host.ts";
+import type { StoredCasting } from "./casting.ts";
+import { carryOn, confine, type HostOptions, whileClaimed, withHost } from "./host.ts";
 import { restore } from "./loop.ts";
 import { findRun } from "./stored.ts";
 import { type RunResult, Summary } from "./summary.ts";
@@ -21,18 +21,14 @@ export async function resumeRun(reference: string, options: ResumeOptions): Prom
     if (!isResumable(history.state)) return new Summary(entries).result();
     const stored = entries.flatMap(({ event }) => ("launch" in event ? [event.launch as StoredCasting] : [])).at(-1);
 
-    return withHost(
-      options,
-      (root) => recast(stored ?? {}, options, root),
-      async (host) => {
-        const { work, resumptions } = history.state;
-        await host.session.read([work.written?.tree ?? work.base]).catch(() => {
-          throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
-        });
-        await host.confine(work.commands);
-        const resumed = { count: resumptions + 1, budget: host.budget, launch: host.cast.stored };
-        return host.carryOn(id, history, { type: "run-resumed", atMs: Date.now(), ...resumed });
-      },
-    );
+    return withHost(options, stored ?? {}, async (host) => {
+      const { work, resumptions } = history.state;
+      await host.session.read([work.written?.tree ?? work.base]).catch(() => {
+        throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
+      });
+      await confine(host, work.commands);
+      const resumed = { count: resumptions + 1, budget: host.budget, launch: host.cast.stored };
+      return carryOn(host, id, history, { type: "run-resumed", atMs: Date.now(), ...resumed });
+    });
   });
 }

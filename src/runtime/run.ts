@@ -6,7 +6,7 @@ import type { Commands } from "../stages/types.ts";
 import { describeExit } from "../stages/verification.ts";
 import { initialWork, SEVEN_STAGES } from "../stages/workflow.ts";
 import { memoryWorkspace } from "../workspace/memory.ts";
-import { type HostOptions, type Readied, whileClaimed, withHost } from "./host.ts";
+import { carryOn, confine, type HostOptions, type Readied, whileClaimed, withHost } from "./host.ts";
 import { restore } from "./loop.ts";
 import { abridge } from "./markdown.ts";
 import type { RunResult } from "./summary.ts";
@@ -23,27 +23,21 @@ export async function runWorkflow({ task: given, ...options }: RunOptions): Prom
   if (typeof given !== "string" || given.trim() === "") throw new Refusal("There is no task. Say what should change.");
   const { workspace = memoryWorkspace(), journal = memoryJournal() } = options;
 
-  return withHost(
-    { ...options, workspace, journal },
-    () => options,
-    async (host) => {
-      const { session, config, budget } = host;
-      const commands = chooseCommands(host);
-      await host.confine(commands);
-      await setUp(host, commands, options.signal);
+  return withHost({ ...options, workspace, journal }, null, async (host) => {
+    const { session, config, budget } = host;
+    const commands = chooseCommands(host);
+    await confine(host, commands);
+    await setUp(host, commands);
 
-      const id = randomUUID().replace("-", "").slice(0, 12);
-      await session.keep(id, session.base, new Map(), []);
-      const task = maskSecrets(host.conceal(given));
-      const { base, lockfiles } = session;
-      const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
-      const work = initialWork({ task, fence, commands, base, lockfiles });
-      const start = { id, title: task, steps: SEVEN_STAGES, work, budget, launch: host.cast.stored };
-      return whileClaimed(journal, id, () =>
-        host.carryOn(id, restore([]), { type: "run-started", atMs: Date.now(), ...start }),
-      );
-    },
-  );
+    const id = randomUUID().replace("-", "").slice(0, 12);
+    const { base, lockfiles } = session;
+    await session.keep(id, base, new Map(), []);
+    const task = maskSecrets(host.conceal(given));
+    const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
+    const work = initialWork({ task, fence, commands, base, lockfiles });
+    const start = { id, title: task, steps: SEVEN_STAGES, work, budget, launch: host.cast.stored, atMs: Date.now() };
+    return whileClaimed(journal, id, () => carryOn(host, id, restore([]), { type: "run-started", ...start }));
+  });
 }
 
 function chooseCommands({ config, session, notify, maskCommands }: Readied): Commands {
@@ -53,11 +47,7 @@ function chooseCommands({ config, session, notify, maskCommands }: Readied): Com
   return maskCommands({ test, setup, lock, timeoutMs });
 }
 
-async function setUp(
-  { session, conceal }: Readied,
-  { setup, timeoutMs }: Commands,
-  signal?: AbortSignal,
-): Promise<void> {
+async function setUp({ session, conceal, signal }: Readied, { setup, timeoutMs }: Commands): Promise<void> {
   if (setup === null) return;
   const failure = await session.prepare(
     { tree: session.base, setup, timeoutMs },

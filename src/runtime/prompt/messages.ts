@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util";
 import type { Finding } from "../../kernel/types.ts";
 import type { Message } from "../../models/types.ts";
 import type { PlanEntry } from "../../review/plan.ts";
@@ -7,12 +6,9 @@ import { maskSecrets } from "../../review/source/secrets.ts";
 import type { Brief, FollowUp, Question } from "../../stages/types.ts";
 import { abridge, codeBlock, paragraphs, section } from "../markdown.ts";
 import type { Host } from "../types.ts";
-import { loadDiff } from "./diff.ts";
-import { loadFiles, loadGuidance, type Rendering } from "./files.ts";
 import { type Access, instructionsFor } from "./instructions.ts";
+import { loadMaterial, type Material } from "./material.ts";
 
-const LOG_LENGTH = 8000;
-const EARLIER_REPLY_LENGTH = 24_000;
 const MAX_FINDINGS = 200;
 const RESTATED_LENGTH = 500;
 
@@ -31,87 +27,77 @@ export interface Prompt {
 
 /** Loads what a question's prompt shows. The rendering, with its diffs and its search for secrets, is left for later. */
 export async function preparePrompt(
-  { type, brief, followUps }: Question,
+  question: Question,
   access: Access,
   { objects, conceal }: Pick<Host, "objects" | "conceal">,
 ): Promise<Prompt> {
-  const { findings, baseline, change, plan, tree, task } = brief;
-  // An agent's account of its edits would tell it nothing.
-  const rejected = access.mayEdit ? null : brief.rejected;
-  const texts = [
-    baseline?.log,
-    rejected,
-    ...findings.map(({ evidence }) => evidence),
-    ...followUps.map(({ reply }) => reply),
-  ];
-  await objects.load(texts.filter((id) => typeof id === "string"));
-  const show = (id: string, length: number) =>
-    abridge(stripVTControlCharacters(Buffer.from(objects.get(id)).toString()), length);
-  const redBaseline = baseline && !baseline.passed ? show(baseline.log, LOG_LENGTH) : "";
-
-  const load = (paths: readonly string[]) => loadFiles(objects, tree, paths, `${task}\n${redBaseline}`);
-  const planned = (type === "document" ? plan.docs : plan.paths).filter(({ lockfileOf }) => !lockfileOf);
-  const [guidance, listing, files, diff, ...readings] = await Promise.all([
-    loadGuidance(objects, brief),
-    !access.hasCheckout && (type === "plan" || type === "code") ? load(["./"]) : null,
-    !access.hasCheckout && (type === "code" || type === "document") ? load(planned.map(({ path }) => path)) : null,
-    change === null ? null : loadDiff(objects, change),
-    ...followUps.map((followUp) => ("paths" in followUp ? load(followUp.paths) : null)),
-  ]);
-  const rendered = (title: string, rendering: Rendering | null) => rendering && section(title, rendering());
+  const { type, brief, followUps } = question;
+  const material = await loadMaterial(question, access, objects);
   const safe = (text: string) => maskSecrets(conceal(text));
-
-  /** The same for every call of a step, so it goes first, where a provider can cache it. */
-  const setting = () =>
-    paragraphs(
-      rendered("The repository's own guidance", guidance),
-      section("Task", task),
-      section("Limits set by the user", describeFence(brief)),
-      section("Tests", describeTests(brief), redBaseline && codeBlock(redBaseline)),
-    );
-  const situation = () =>
-    paragraphs(
-      rendered("Files in the repository", listing),
-      (type !== "plan" || findings.length > 0) && section("Plan", describePlan(brief)),
-      rendered("Planned files as they are now", files),
-      rendered(type === "score" ? "Change to review" : "Change written so far", diff),
-      rejected &&
-        section("Your last reply, which was rejected and discarded", codeBlock(show(rejected, EARLIER_REPLY_LENGTH))),
-      section(type === "plan" ? "Requests to rule on" : "Findings to address", describeFindings(findings, show)),
-      access.mayEdit && section("Your checkout", describeCheckout(brief)),
-      // Small models act on what they read last.
-      `${CLOSING[type]} ${abridge(task, RESTATED_LENGTH)}`,
-    );
-  // A model that is shown its own runaway reply writes it out again.
-  const recall = (followUp: FollowUp) =>
-    "message" in followUp && followUp.message === CUT_OFF
-      ? "[cut off]"
-      : show(followUp.reply, EARLIER_REPLY_LENGTH).trim() || "[empty]";
+  const situation = () => safe(describeSituation(question, access, material));
   const answerTo = (followUp: FollowUp, index: number) =>
-    "paths" in followUp
-      ? paragraphs(readings[index]?.(), "Now reply with your answer.")
-      : `${followUp.message} ${access.mayEdit ? `${describeCheckout(brief)} Try again.` : "Reply again, with one JSON object and nothing else."}`;
+    safe(
+      "paths" in followUp
+        ? paragraphs(material.readings[index]?.(), "Now reply with your answer.")
+        : `${followUp.message} ${askAgain(brief, access)}`,
+    );
 
   return {
     messages: () => [
-      { role: "system", content: safe(paragraphs(instructionsFor(type, access), setting())) },
-      { role: "user", content: safe(situation()) },
+      { role: "system", content: safe(paragraphs(instructionsFor(type, access), describeSetting(brief, material))) },
+      { role: "user", content: situation() },
       ...followUps.flatMap((followUp, index): Message[] => [
-        { role: "assistant", content: recall(followUp) },
-        { role: "user", content: safe(answerTo(followUp, index)) },
+        { role: "assistant", content: recall(followUp, material) },
+        { role: "user", content: answerTo(followUp, index) },
       ]),
     ],
     continuation() {
       const last = followUps.at(-1);
-      return safe(last ? answerTo(last, followUps.length - 1) : situation());
+      return last ? answerTo(last, followUps.length - 1) : situation();
     },
   };
 }
 
-function describeFindings(findings: readonly Finding[], show: (id: string, length: number) => string): string {
+/** The same for every call of a step, so it goes first, where a provider can cache it. */
+const describeSetting = (brief: Brief, { guidance, redBaseline }: Material) =>
+  paragraphs(
+    section("The repository's own guidance", guidance()),
+    section("Task", brief.task),
+    section("Limits set by the user", describeFence(brief)),
+    section("Tests", describeTests(brief), redBaseline && codeBlock(redBaseline)),
+  );
+
+function describeSituation({ type, brief }: Question, { mayEdit }: Access, material: Material): string {
+  const { findings, rejected, task } = brief;
+  return paragraphs(
+    section("Files in the repository", material.listing?.()),
+    (type !== "plan" || findings.length > 0) && section("Plan", describePlan(brief)),
+    section("Planned files as they are now", material.plannedFiles?.()),
+    section(type === "score" ? "Change to review" : "Change written so far", material.diff?.()),
+    // An agent's account of its edits would tell it nothing.
+    !mayEdit &&
+      rejected &&
+      section("Your last reply, which was rejected and discarded", codeBlock(material.reply(rejected))),
+    section(type === "plan" ? "Requests to rule on" : "Findings to address", describeFindings(findings, material)),
+    mayEdit && section("Your checkout", describeCheckout(brief)),
+    // Small models act on what they read last.
+    `${CLOSING[type]} ${abridge(task, RESTATED_LENGTH)}`,
+  );
+}
+
+/** A model that is shown its own runaway reply writes it out again. */
+function recall(followUp: FollowUp, { reply }: Material): string {
+  if ("message" in followUp && followUp.message === CUT_OFF) return "[cut off]";
+  return reply(followUp.reply).trim() || "[empty]";
+}
+
+const askAgain = (brief: Brief, { mayEdit }: Access) =>
+  mayEdit ? `${describeCheckout(brief)} Try again.` : "Reply again, with one JSON object and nothing else.";
+
+function describeFindings(findings: readonly Finding[], { log }: Material): string {
   const described = findings.slice(0, MAX_FINDINGS).map(({ rule, path, message, evidence }) => {
     const where = path && !message.includes(path) ? ` (${path})` : "";
-    return paragraphs(`- ${rule}${where}: ${message}`, evidence && codeBlock(show(evidence, LOG_LENGTH)));
+    return paragraphs(`- ${rule}${where}: ${message}`, evidence && codeBlock(log(evidence)));
   });
   return paragraphs(
     ...described,
