@@ -40,6 +40,17 @@ describe("the recorded runs", () => {
   });
 });
 
+it.each([
+  ["approved", "succeeded", []],
+  ["stray-path", "succeeded", ["unplanned-path"]],
+  ["failing-tests", "failed", ["tests-failed"]],
+  ["bad-edits", "rejected", ["bad-edit", "bad-edit", "bad-edit"]],
+])("a real model's run, %s, replays", async (name, status, rules) => {
+  const model = "SmolLM2-1.7B-Instruct";
+  const run = await replay(recording(name, join(ROOT, "fixtures", model)));
+  expect([run.status, run.findings.map(({ rule }) => rule), run.steps[0].agent]).toEqual([status, rules, model]);
+});
+
 describe("an altered recording", () => {
   const original = recording("demo");
   const [, tree] = /"type":"written","tree":"(\w+)"/.exec(original);
