@@ -23,6 +23,12 @@ const PROGRAMS = Object.fromEntries(
 /** Codex's sandbox does not work with its home in the system's temporary folder. */
 const OUTSIDE_TMP = "/var/tmp";
 
+/** Gemini can exit holding a lock when a model answers within a second, and then waits up to a minute at its next start. */
+const GEMINI_UNLOCKED = `#!/bin/sh
+/bin/rm -rf "$HOME/.gemini/projects.json.lock"
+exec "${PROGRAMS.gemini}" "$@"
+`;
+
 const codexConfig = (url: string) => `
 check_for_update_on_startup = false
 model_provider = "mock"
@@ -43,7 +49,9 @@ export const GEMINI_SETTINGS = {
  */
 export async function realWorld(script: Parameters<typeof startMock>[0], key = FAKE_KEY) {
   const mock = await startMock(script);
-  const place = emptyPlace(PROGRAMS, OUTSIDE_TMP);
+  const { gemini: _, ...linked } = PROGRAMS;
+  const place = emptyPlace(linked, OUTSIDE_TMP);
+  writeFiles(place.bin, { gemini: GEMINI_UNLOCKED });
   writeFiles(place.home, {
     ".codex/config.toml": codexConfig(mock.url),
     ".gemini/settings.json": JSON.stringify(GEMINI_SETTINGS),
