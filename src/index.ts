@@ -1,12 +1,8 @@
 /// <reference types="node" preserve="true" />
 
-// Running, reading, applying and replaying.
-
-// What a run is plugged into.
 export { durableJournal } from "./journal/durable.ts";
 export { memoryJournal } from "./journal/memory.ts";
 export type { Journal } from "./journal/types.ts";
-// The pure core.
 export { createStep, initialState } from "./kernel/step.ts";
 export type { Decision, Effect, Finding, RunEvent, RunState, Stage } from "./kernel/types.ts";
 export { type Script, scripted } from "./models/scripted.ts";

@@ -1,5 +1,4 @@
-import { separateCredentials } from "../process/credentials.ts";
-import { maskSecrets } from "../review/source/secrets.ts";
+import { redact, separateCredentials } from "../process/credentials.ts";
 import type { FailureKind, ModelResponse } from "./types.ts";
 
 /** What is known of a failed call. Many programs give only prose. */
@@ -65,6 +64,6 @@ export function classify(fault: Fault): NonNullable<ModelResponse["failure"]> {
 
 /** The response for a failed call. Servers and programs echo keys, so those in `env`, and `key`, are masked. */
 export function failed(fault: Fault, env: NodeJS.ProcessEnv, key?: string): ModelResponse {
-  const text = separateCredentials({ ...env, KEY_IN_USE: key }).conceal(fault.message);
-  return { text: maskSecrets(text), finish: "error", failure: classify(fault) };
+  const { conceal } = separateCredentials({ ...env, KEY_IN_USE: key });
+  return { text: redact(fault.message, conceal), finish: "error", failure: classify(fault) };
 }

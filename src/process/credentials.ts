@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { holdsSecret, SECRET_MASK } from "../review/source/secrets.ts";
+import { holdsSecret, maskSecrets, SECRET_MASK } from "../review/source/secrets.ts";
 
 const CREDENTIAL_NAMES = [
   /(?:^|_)(?:(?:API|ACCESS|PRIVATE)?KEYS?|PAT|PASS|AUTH|DSN|JWT|COOKIES?|WEBHOOK)(?:_|$)/i,
@@ -25,6 +25,9 @@ export function concealerOf(values: readonly string[]): Conceal {
       text,
     );
 }
+
+/** Masks the user's own credentials, and then whatever else has the form of one. */
+export const redact = (text: string, conceal: Conceal) => maskSecrets(conceal(text));
 
 export interface Separated {
   /** The environment without its credentials. */

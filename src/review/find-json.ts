@@ -66,11 +66,8 @@ export function findJson(text: string): Found {
       candidates = [];
     } else if (end === -1) {
       // A tag in mid-sentence is only a mention, and an object whose code block closes is only an excerpt.
-      const resumeAt = tag
-        ? startsLine(text, mark.index)
-          ? -1
-          : landmarks.lastIndex
-        : text.indexOf("\n```", mark.index);
+      if (tag && startsLine(text, mark.index)) return "cut off";
+      const resumeAt = tag ? landmarks.lastIndex : text.indexOf("\n```", mark.index);
       if (resumeAt === -1) return "cut off";
       if (!tag) candidates.push({ error: "An object is not closed.", text: text.slice(mark.index, resumeAt) });
       landmarks.lastIndex = resumeAt;

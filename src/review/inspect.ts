@@ -2,13 +2,13 @@ import { MODE } from "./paths.ts";
 import { findMisplaced } from "./placement.ts";
 import { fileAt, pathsOf, resolveBatch, type Source } from "./resolve.ts";
 import { findPlaceholder } from "./source/placeholders.ts";
-import { findSecrets, SECRET_MASK } from "./source/secrets.ts";
+import { findNewMask, findSecrets } from "./source/secrets.ts";
 import { isTestFile } from "./source/test-files.ts";
 import { changesTestRun } from "./source/test-run.ts";
 import { compareTests } from "./source/tests.ts";
-import { countBlankLines, countLines, countOf, lineAt } from "./text.ts";
+import { countBlankLines, countLines, lineAt } from "./text.ts";
 import type { Blobs, Change, FileChange, PathFacts, TreeEntry } from "./types.ts";
-import { byPath, extendChange } from "./whole-change.ts";
+import { blobsOf, byPath, extendChange } from "./whole-change.ts";
 
 export interface Inspection extends Source {
   readonly changes: readonly Change[];
@@ -21,7 +21,7 @@ export interface Inspection extends Source {
 export const blobsToInspect = ({ changes, written, folders, isFenced }: Inspection): string[] => [
   ...changes.flatMap(pathsOf).flatMap((path) => (isFenced(path) ? [] : (fileAt(folders, path)?.id ?? []))),
   ...changes.flatMap(({ path, blob, mode }) => (isFenced(path) || mode === MODE.submodule ? [] : (blob ?? []))),
-  ...written.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat()),
+  ...blobsOf(written),
 ];
 
 /** Resolves a proposal against a tree. Returns the whole change that it leads to, and the facts that rules judge. */
@@ -86,8 +86,8 @@ function findNewSecret(path: string, before: string, after: string, isKnown: (va
   const found = findSecrets(after, path).find(({ value }) => !isKnown(value));
   if (found) return { line: lineAt(after, found.offset), kind: found.kind };
   // The user's own credentials are masked before anything is stored, so here only the mask is left of one.
-  const isMasked = countOf(after, SECRET_MASK) > countOf(before, SECRET_MASK);
-  return isMasked && { line: lineAt(after, after.indexOf(SECRET_MASK)), kind: "a credential" };
+  const line = findNewMask(before, after);
+  return line !== null && { line, kind: "a credential" };
 }
 
 function measureEdit(path: string, before: string, after: string): Partial<PathFacts> {

@@ -2,7 +2,7 @@ import { folderOf, foldersAbove, joinPath, nameOf } from "./paths.ts";
 import type { PlanEntry } from "./plan.ts";
 
 /** For each manifest, the lockfiles that can pin it, the most usual first. */
-export const LOCKFILES: ReadonlyMap<string, readonly [string, ...string[]]> = new Map([
+const LOCKFILES: ReadonlyMap<string, readonly [string, ...string[]]> = new Map([
   ["package.json", ["package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"]],
   ["Cargo.toml", ["Cargo.lock"]],
   ["go.mod", ["go.sum"]],

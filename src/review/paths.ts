@@ -25,6 +25,9 @@ export function foldersAbove(path: string): string[] {
   return folders;
 }
 
+/** The folders between a root and a path beneath it, outermost first. */
+export const parentsOf = (path: string) => foldersAbove(path).slice(0, -1).reverse();
+
 /** Names that fold alike are one file on a default macOS or Windows disk. HFS+ also drops the invisible characters. */
 export const foldName = (name: string) =>
   name

@@ -1,4 +1,4 @@
-import { describeUnsafeName, folderOf, foldersAbove, foldName, joinPath, MODE, nameOf } from "./paths.ts";
+import { describeUnsafeName, folderOf, foldersAbove, foldName, joinPath, MODE, nameOf, parentsOf } from "./paths.ts";
 import type { Resolution } from "./resolve.ts";
 import { decodeText } from "./text.ts";
 import type { Blobs, Folders } from "./types.ts";
@@ -44,7 +44,7 @@ class Layout {
 
   /** Adds a new file, or says what stands in its way. */
   place(path: string): string | null {
-    for (const part of [path, ...foldersAbove(path).slice(0, -1)].reverse()) {
+    for (const part of [...parentsOf(path), path]) {
       const [folder, name] = [folderOf(part), nameOf(part)];
       const mode = this.#modesIn(folder).get(name);
       if (mode === undefined) {

@@ -24,7 +24,7 @@ const TWICE = { error: "appears twice in the batch. Give each path one entry." }
 
 export const pathsOf = ({ path, from }: Change): string[] => (from === undefined ? [path] : [path, from]);
 
-const entryAt = (folders: Folders, path: string) => folders.get(folderOf(path))?.get(nameOf(path)) ?? null;
+export const entryAt = (folders: Folders, path: string) => folders.get(folderOf(path))?.get(nameOf(path)) ?? null;
 
 /** The file or link at a path. A folder or a submodule is neither. */
 export function fileAt(folders: Folders, path: string): TreeEntry | null {

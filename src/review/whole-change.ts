@@ -5,6 +5,10 @@ const isSame = (a: TreeEntry | null, b: TreeEntry | null) => a?.id === b?.id && 
 export const byPath = (a: { readonly path: string }, b: { readonly path: string }) =>
   Number(a.path > b.path) - Number(a.path < b.path);
 
+/** The content that changes hold, before and after. */
+export const blobsOf = (changes: readonly FileChange[]): string[] =>
+  changes.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat());
+
 /**
  * Folds a batch into the change written so far. The result says how each path differs from the run's base, so damage
  * cannot arrive in slices, and equal trees have equal changes.

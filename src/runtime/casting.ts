@@ -59,7 +59,11 @@ async function loadScript(file: string): Promise<ModelAdapter> {
 }
 
 /** An agent, with what it really is, by which two names for one model are recognised. */
-async function hire(choice: Choice, config: Config, place: Place): Promise<Agent & { readonly identity: string }> {
+interface Hired extends Agent {
+  readonly identity: string;
+}
+
+async function hire(choice: Choice, config: Config, place: Place): Promise<Hired> {
   if (typeof choice === "string") {
     const preset = findPreset(choice, config.agents);
     const adapter = await createAdapter(choice, preset, place);
@@ -90,11 +94,9 @@ export async function cast(casting: Casting, config: Config, place: Place): Prom
     );
   }
 
-  const hired = new Map<Choice | undefined, Awaited<ReturnType<typeof hire>>>();
+  const hired = new Map<Choice | undefined, Hired>();
   for (const choice of new Set(choices)) hired.set(choice, await hire(choice ?? scripted(REHEARSAL), config, place));
-  const agents = new Map(
-    MODEL_STEPS.map((id, index) => [id, hired.get(choices[index]) as Agent & { identity: string }]),
-  );
+  const agents = new Map(MODEL_STEPS.map((id, index) => [id, hired.get(choices[index]) as Hired]));
   const isReal = [...hired.values()].some(({ adapter }) => !adapter.steps);
   const notices = isRehearsal ? [REHEARSAL_NOTICE] : isReal ? describeCast(agents) : [];
   const names = Object.fromEntries(Array.from(agents, ([id, { name }]) => [id, name]));
@@ -104,7 +106,7 @@ export async function cast(casting: Casting, config: Config, place: Place): Prom
 const REHEARSAL_NOTICE =
   "No model was called: this is a rehearsal with a built-in script, and it does not do the task.";
 
-function describeCast(agents: ReadonlyMap<string, Agent & { readonly identity: string }>): string[] {
+function describeCast(agents: ReadonlyMap<string, Hired>): string[] {
   const lines = Array.from(agents, ([id, { name, identity }]) => {
     return `  ${id.padEnd("senior-reviewer".length)}  ${name}${identity === name ? "" : ` (${identity})`}`;
   });

@@ -2,9 +2,9 @@ import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import type { Usage } from "../kernel/budget.ts";
 import type { Checkout, Message, ModelRequest } from "../models/types.ts";
+import { redact } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { describeIssue } from "../review/schema-errors.ts";
-import { maskSecrets } from "../review/source/secrets.ts";
 import { mayRead } from "../stages/questions.ts";
 import type { Call, Question, Result, ResultOf } from "../stages/types.ts";
 import { inCheckout } from "./checkout.ts";
@@ -37,7 +37,7 @@ type Response = v.InferOutput<typeof Response>;
 
 export const errored = (error: unknown, { conceal }: Host): ResultOf<"errored"> => ({
   type: "errored",
-  message: abridge(maskSecrets(conceal(messageOf(error))), ERROR_LENGTH),
+  message: abridge(redact(messageOf(error), conceal), ERROR_LENGTH),
 });
 
 /** Puts a question to its step's agent. Whatever the adapter does, this ends with a result and an account of the call. */

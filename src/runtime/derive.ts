@@ -84,7 +84,7 @@ export async function inspect(request: Inspect, objects: ObjectStore): Promise<R
   const reachable = changes.flatMap(pathsOf).filter((path) => describeUnsafeName(path) === null);
   const rewrites = new Set<string | undefined>(request.rewrites);
   const describeFenced = compileFence(request.fence);
-  const folders = await readFoldersAbove(objects, request.tree, ["package.json", ...reachable]);
+  const folders = await readFoldersAbove(objects, request.tree, reachable);
   const inspection = {
     changes,
     written: request.written === null ? [] : await readChange(objects, request.written),

@@ -2,8 +2,8 @@ import type { Journal } from "../journal/types.ts";
 import type { Budget } from "../kernel/budget.ts";
 import type { RunEvent } from "../kernel/types.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
+import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
-import { maskSecrets } from "../review/source/secrets.ts";
 import type { Commands, Roles } from "../stages/types.ts";
 import type { Session, Workspace } from "../workspace/types.ts";
 import { type Cast, type Casting, cast, recast, type StoredCasting } from "./casting.ts";
@@ -45,7 +45,7 @@ export async function withHost<T>(
   try {
     const config = await loadConfig(session.configs, settings);
     const secrecy = secrecyFor(session, config, env);
-    const notify = (text: string) => onProgress?.({ type: "notice", message: maskSecrets(secrecy.conceal(text)) });
+    const notify = (text: string) => onProgress?.({ type: "notice", message: redact(text, secrecy.conceal) });
 
     const { root } = session;
     const chosen = await cast(earlier ? recast(earlier, options, root) : options, config, { root, env });

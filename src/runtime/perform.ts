@@ -2,7 +2,7 @@ import { match, P } from "ts-pattern";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect } from "../kernel/types.ts";
 import { writeTree } from "../objects/tree.ts";
-import { maskSecrets } from "../review/source/secrets.ts";
+import { redact } from "../process/credentials.ts";
 import type { Lock, Result, Roles, Test, Write } from "../stages/types.ts";
 import { consult, errored } from "./consult.ts";
 import { inspect, readChange } from "./derive.ts";
@@ -27,7 +27,7 @@ export async function perform(
   }
 }
 
-const putLog = (output: string, { objects, conceal }: Host) => objects.putText(maskSecrets(conceal(output)));
+const putLog = (output: string, { objects, conceal }: Host) => objects.putText(redact(output, conceal));
 
 async function storeTree({ run, session, objects }: Host, base: string, changes: Parameters<typeof writeTree>[2]) {
   const tree = await writeTree(objects, base, changes);

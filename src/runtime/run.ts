@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { memoryJournal } from "../journal/memory.ts";
+import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
-import { maskSecrets } from "../review/source/secrets.ts";
 import type { Commands } from "../stages/types.ts";
 import { describeExit } from "../stages/verification.ts";
 import { initialWork, SEVEN_STAGES } from "../stages/workflow.ts";
@@ -32,7 +32,7 @@ export async function runWorkflow({ task: given, ...options }: RunOptions): Prom
     const id = randomUUID().replace("-", "").slice(0, 12);
     const { base, lockfiles } = session;
     await session.keep(id, base, new Map(), []);
-    const task = maskSecrets(host.conceal(given));
+    const task = redact(given, host.conceal);
     const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
     const work = initialWork({ task, fence, commands, base, lockfiles });
     const start = { id, title: task, steps: SEVEN_STAGES, work, budget, launch: host.cast.stored, atMs: Date.now() };
@@ -54,7 +54,7 @@ async function setUp({ session, conceal, signal }: Readied, { setup, timeoutMs }
     signal ?? new AbortController().signal,
   );
   if (!failure) return;
-  const output = abridge(maskSecrets(conceal(failure.output)), SETUP_LOG_LENGTH).trimEnd();
+  const output = abridge(redact(failure.output, conceal), SETUP_LOG_LENGTH).trimEnd();
   throw new Refusal(
     `The setup command ${describeExit(failure.exitCode)}: ${setup}\n${output}\nMend it, or change "setup".`,
   );

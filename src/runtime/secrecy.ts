@@ -1,6 +1,6 @@
 import { parseEnv } from "node:util";
-import { type Conceal, concealerOf, separateCredentials } from "../process/credentials.ts";
-import { maskSecrets, SECRET_MASK } from "../review/source/secrets.ts";
+import { type Conceal, concealerOf, redact, separateCredentials } from "../process/credentials.ts";
+import { SECRET_MASK } from "../review/source/secrets.ts";
 import type { Commands } from "../stages/types.ts";
 import type { Session } from "../workspace/types.ts";
 import type { Config } from "./config.ts";
@@ -26,7 +26,7 @@ export function secrecyFor(session: Session, config: Config, env: NodeJS.Process
   );
   const conceal = concealerOf([...values, ...inFiles]);
 
-  const mask = (command: string | null) => command && maskSecrets(conceal(command));
+  const mask = (command: string | null) => command && redact(command, conceal);
   const real = new Map([config.test, config.setup, config.lock].map((command = "") => [mask(command), command]));
   function reveal<Command extends string | null>(command: Command): Command | string {
     if (!command?.includes(SECRET_MASK)) return command;

@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
-import { delimiter, isAbsolute, join, resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { searchPath } from "../process/environment.ts";
 import { isExecutable, isWithin } from "../process/paths.ts";
 import { entriesOf, realPathOf } from "./paths.ts";
 
@@ -47,7 +48,7 @@ export function describeUser(env: NodeJS.ProcessEnv, root: string): User {
   const holdsHome = isWithin(realPathOf(home) ?? home, realRoot);
   const isProjects = (folder: string) =>
     !holdsHome && (isWithin(folder, root) || isWithin(realPathOf(folder) ?? folder, realRoot));
-  const path = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder) && !isProjects(folder));
+  const path = searchPath(env).filter((folder) => !isProjects(folder));
   return {
     env,
     home,

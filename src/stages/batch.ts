@@ -1,5 +1,6 @@
 import type { Finding } from "../kernel/types.ts";
 import { entriesOf, permissionsOf } from "../review/plan.ts";
+import { pathsOf } from "../review/resolve.ts";
 import { type BatchUnderReview, isChanged, mayLoseTests, reviewBatch } from "../review/rules.ts";
 import { hasTestName, isTestFile } from "../review/source/test-files.ts";
 import type { PathFacts } from "../review/types.ts";
@@ -61,7 +62,7 @@ function originalTestsAmong(changed: readonly PathFacts[], { plan, baseline }: W
     ({ path, change, from, testsGained }) =>
       change === "added" && !from && (hasTestName(path) || (testsGained && isTestFile(path))),
   );
-  return [...edited, ...added].flatMap(({ path, from }) => (from === undefined ? path : [path, from]));
+  return [...edited, ...added].flatMap(pathsOf);
 }
 
 export const write = ({ base }: Work, { change }: Candidate): Write => ({ type: "write", base, change });

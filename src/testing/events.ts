@@ -96,7 +96,7 @@ function eventOf(
     .exhaustive();
 }
 
-/** More events than the longest run can use, so that most sequences go on past their run's end. */
+/** Long enough that most sequences go on past their run's end. */
 const LENGTH = { minLength: 30, maxLength: 60 };
 
 /**

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { foldersAbove } from "../review/paths.ts";
+import { parentsOf } from "../review/paths.ts";
 
 /** What is at a path, without following a link there. A path that leads through a file holds nothing. */
 export function statOf(path: fs.PathLike): fs.Stats | undefined {
@@ -11,9 +11,6 @@ export function statOf(path: fs.PathLike): fs.Stats | undefined {
     throw error;
   }
 }
-
-/** The folders between a root and a path beneath it, outermost first. */
-export const parentsOf = (path: string) => foldersAbove(path).slice(0, -1).reverse();
 
 /** What is at a path as git sees it: whatever lies beyond a link belongs to somewhere else. */
 export function statBeneath(root: string, path: string): fs.Stats | undefined {

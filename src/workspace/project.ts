@@ -1,4 +1,4 @@
-import { constants, existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { constants, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { isFile } from "../process/paths.ts";
 import { messageOf, Refusal } from "../refusal.ts";
@@ -44,8 +44,8 @@ const has = (root: string, ...names: string[]) => names.some((name) => existsSyn
 
 /** Empty where there is no such file. The decoder drops a byte order mark. */
 function textOf(root: string, name: string): string {
-  const isFile = has(root, name) && statSync(join(root, name)).isFile();
-  return isFile ? new TextDecoder().decode(readFileSync(join(root, name))) : "";
+  const path = join(root, name);
+  return isFile(path) ? new TextDecoder().decode(readFileSync(path)) : "";
 }
 
 interface Manifest {

@@ -1,9 +1,9 @@
-import { countOf, lineAt } from "../text.ts";
+import { countOf } from "../text.ts";
 import { asidesIn } from "./asides.ts";
 import { findGaps } from "./gaps.ts";
 import { type Language, languageOf } from "./languages.ts";
 import { anyOf } from "./patterns.ts";
-import { findSecrets, SECRET_MASK } from "./secrets.ts";
+import { findNewMask, findSecrets } from "./secrets.ts";
 import { withoutComments } from "./syntax.ts";
 import { tally } from "./tally.ts";
 import { readWording, type Wording, wordsOf } from "./wording.ts";
@@ -40,8 +40,8 @@ export const findPlaceholder = (path: string, before: string, after: string): nu
 
 /** Prompts mask credentials, and a model that copies the mask back would overwrite the real value. */
 function findCopiedMask(before: string, after: string): number | null {
-  const isCopied = countOf(after, SECRET_MASK) > countOf(before, SECRET_MASK) && findSecrets(before).length > 0;
-  return isCopied ? lineAt(after, after.indexOf(SECRET_MASK)) : null;
+  const line = findNewMask(before, after);
+  return line !== null && findSecrets(before).length > 0 ? line : null;
 }
 
 function findElision(language: Language, before: string, after: string): number | null {

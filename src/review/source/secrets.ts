@@ -1,3 +1,4 @@
+import { countOf, lineAt } from "../text.ts";
 import { anyOf, firstOf, pattern } from "./patterns.ts";
 import { isTestFile } from "./test-files.ts";
 
@@ -132,3 +133,7 @@ const unescaped = (json: string) => json.replace(/(?<!\\)\\+([nrt"])/g, (_, mark
 
 /** Also sees through the escapes of a JSON string, which is how a reply carries a file. */
 export const holdsSecret = (text: string) => findSecrets(text).length > 0 || findSecrets(unescaped(text)).length > 0;
+
+/** The line of the first mask in a text that has gained one. */
+export const findNewMask = (before: string, after: string): number | null =>
+  countOf(after, SECRET_MASK) > countOf(before, SECRET_MASK) ? lineAt(after, after.indexOf(SECRET_MASK)) : null;

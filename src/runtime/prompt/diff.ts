@@ -3,6 +3,7 @@ import type { ObjectStore } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { decodeText } from "../../review/text.ts";
 import type { FileChange, TreeEntry } from "../../review/types.ts";
+import { blobsOf } from "../../review/whole-change.ts";
 import { readChange } from "../derive.ts";
 import { codeBlock } from "../markdown.ts";
 import { type Rendering, withinBounds } from "./files.ts";
@@ -12,7 +13,7 @@ const MAX_DIFF_LINES = 2000;
 
 export async function loadDiff(objects: ObjectStore, change: string): Promise<Rendering> {
   const changes = await readChange(objects, change);
-  await objects.load(changes.flatMap(({ before, after }) => [before?.id ?? [], after?.id ?? []].flat()));
+  await objects.load(blobsOf(changes));
   const textOf = (entry: TreeEntry | null | undefined) => (entry ? decodeText(objects.get(entry.id)) : "");
 
   return () => {

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import type { ObjectStore } from "../../objects/store.ts";
 import { listFiles, readFoldersAbove } from "../../objects/tree.ts";
 import { isEnvironmentFile } from "../../review/fence.ts";
-import { describeUnsafeName, folderOf, foldersAbove, joinPath, MODE, nameOf } from "../../review/paths.ts";
+import { describeUnsafeName, folderOf, foldersAbove, joinPath, MODE } from "../../review/paths.ts";
 import { entriesOf } from "../../review/plan.ts";
-import { fileAt } from "../../review/resolve.ts";
+import { entryAt, fileAt } from "../../review/resolve.ts";
 import { decodeText } from "../../review/text.ts";
 import type { Brief } from "../../stages/types.ts";
 import { abridge, codeBlock } from "../markdown.ts";
@@ -56,7 +56,7 @@ export async function loadFiles(
   await objects.load(paths.flatMap((path) => fileAt(folders, path)?.id ?? []));
   const items = await Promise.all(
     paths.map(async (path) => {
-      const entry = path === "" ? { mode: MODE.folder, id: tree } : folders.get(folderOf(path))?.get(nameOf(path));
+      const entry = path === "" ? { mode: MODE.folder, id: tree } : entryAt(folders, path);
       return { path, entry, beneath: entry?.mode === MODE.folder ? await listFiles(objects, entry.id) : null };
     }),
   );

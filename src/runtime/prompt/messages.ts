@@ -1,8 +1,8 @@
 import type { Finding } from "../../kernel/types.ts";
 import type { Message } from "../../models/types.ts";
+import { redact } from "../../process/credentials.ts";
 import type { PlanEntry } from "../../review/plan.ts";
 import { CUT_OFF } from "../../review/replies.ts";
-import { maskSecrets } from "../../review/source/secrets.ts";
 import type { Brief, FollowUp, Question } from "../../stages/types.ts";
 import { abridge, codeBlock, paragraphs, section } from "../markdown.ts";
 import type { Host } from "../types.ts";
@@ -33,7 +33,7 @@ export async function preparePrompt(
 ): Promise<Prompt> {
   const { type, brief, followUps } = question;
   const material = await loadMaterial(question, access, objects);
-  const safe = (text: string) => maskSecrets(conceal(text));
+  const safe = (text: string) => redact(text, conceal);
   const situation = () => safe(describeSituation(question, access, material));
   const answerTo = (followUp: FollowUp, index: number) =>
     safe(

@@ -4,8 +4,8 @@ import fs from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { promisify } from "node:util";
 import { isWithin } from "../../process/paths.ts";
-import { folderOf, joinPath, MODE, nameOf } from "../../review/paths.ts";
-import { filesBeneath, leadsToFolder, parentsOf, removeAll } from "../files.ts";
+import { folderOf, joinPath, MODE, nameOf, parentsOf } from "../../review/paths.ts";
+import { filesBeneath, leadsToFolder, removeAll } from "../files.ts";
 import { type Listing, pathsIn } from "./listing.ts";
 
 // Folders of installed packages, such as node_modules: finding them, noticing changes to them, and copying them.

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { filesBeneath, parentsOf, statBeneath, statOf } from "../files.ts";
+import { parentsOf } from "../../review/paths.ts";
+import { filesBeneath, statBeneath, statOf } from "../files.ts";
 import type { Change } from "./changes.ts";
 import type { Staging } from "./staging.ts";
 import type { Swap } from "./swap.ts";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf, Refusal } from "../../refusal.ts";
-import { nameOf } from "../../review/paths.ts";
-import { filesBeneath, parentsOf, statBeneath, statOf } from "../files.ts";
+import { nameOf, parentsOf } from "../../review/paths.ts";
+import { filesBeneath, statBeneath, statOf } from "../files.ts";
 
 // Changes a set of the user's files all at once. Their files only ever move, by steps that a written plan can reverse.
 

@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { type Dirent, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { joinPath, MODE } from "../../review/paths.ts";
-import { joinBytes, parentsOf, removeAll, unlockFolder } from "../files.ts";
+import { joinPath, MODE, parentsOf } from "../../review/paths.ts";
+import { joinBytes, removeAll, unlockFolder } from "../files.ts";
 import type { Listing } from "./listing.ts";
 
 const FILE_MODES = new Set<string | undefined>([MODE.file, MODE.executable, MODE.symlink]);
