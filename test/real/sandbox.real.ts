@@ -10,7 +10,8 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { searchPath } from "../../src/process/environment.ts";
 import { findProgram } from "../../src/process/paths.ts";
 import { openSandbox } from "../../src/sandbox/sandbox.ts";
-import { makeWorld, write } from "../sandbox/world.ts";
+import { makeWorld } from "../sandbox/world.ts";
+import { writeFiles } from "../support/files.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -107,7 +108,7 @@ describe("dependencies that the user has fetched", () => {
   test("serve cargo test, when PATH has only links to the programs", async () => {
     const world = worldWith("rust", ".cargo");
     const [links, cargoBin] = [join(world.home, ".local/bin"), join(world.home, ".cargo/bin")];
-    write(world.home, {
+    writeFiles(world.home, {
       ".cargo/credentials.toml": SECRET,
       "tools/tool": "#!/bin/sh\necho ran",
       "tools/notes": SECRET,
@@ -154,23 +155,23 @@ describe("what a setup fetches from the user's registry is there for the tests",
     const world = worldWith("node");
     const host = await serve(world.root, join(FETCHED, "packages"));
     const version = { name: "is-number", version: "7.0.0", dist: { tarball: `http://${host}/is-number-7.0.0.tgz` } };
-    write(world.root, { "is-number": JSON.stringify({ name: "is-number", versions: { "7.0.0": version } }) });
-    write(world.home, { ".npmrc": `registry=http://${host}/\n//${host}/:_authToken=${SECRET}\naudit=false\n` });
+    writeFiles(world.root, { "is-number": JSON.stringify({ name: "is-number", versions: { "7.0.0": version } }) });
+    writeFiles(world.home, { ".npmrc": `registry=http://${host}/\n//${host}/:_authToken=${SECRET}\naudit=false\n` });
     await expectSetupToServe(world, "npm install", "npm test");
   });
 
   test("with pip", async () => {
     const world = worldWith("python");
     const host = await serve(world.root, join(FETCHED, "packages"));
-    write(world.root, { "inflection/index.html": '<a href="/inflection-0.5.1-py2.py3-none-any.whl">wheel</a>' });
-    write(world.home, { ".config/pip/pip.conf": `[global]\nindex-url = http://me:${SECRET}@${host}\n` });
+    writeFiles(world.root, { "inflection/index.html": '<a href="/inflection-0.5.1-py2.py3-none-any.whl">wheel</a>' });
+    writeFiles(world.home, { ".config/pip/pip.conf": `[global]\nindex-url = http://me:${SECRET}@${host}\n` });
     await expectSetupToServe(world, "pip install --break-system-packages inflection", "python3 test_sample.py");
   });
 
   test("with go", async () => {
     const world = worldWith("go");
     const host = await serve(join(FETCHED, "home/go/pkg/mod/cache/download"));
-    write(world.home, { ".config/go/env": `GOPROXY=http://me:${SECRET}@${host}\nGOSUMDB=off\n` });
+    writeFiles(world.home, { ".config/go/env": `GOPROXY=http://me:${SECRET}@${host}\nGOSUMDB=off\n` });
     await expectSetupToServe(world, "go mod download", "go list -deps -test ./...");
   });
 
@@ -182,19 +183,19 @@ describe("what a setup fetches from the user's registry is there for the tests",
     const cksum = createHash("sha256")
       .update(readFileSync(join(crates, "itoa-1.0.11.crate")))
       .digest("hex");
-    write(world.root, {
+    writeFiles(world.root, {
       "config.json": JSON.stringify({ dl: `http://${host}/{crate}-{version}.crate` }),
       "it/oa/itoa": JSON.stringify({ name: "itoa", vers: "1.0.11", deps: [], features: {}, cksum }),
     });
     const config = `[source.crates-io]\nreplace-with = "own"\n[registries.own]\nindex = "sparse+http://${host}/"\ntoken = "${SECRET}"\n`;
-    write(world.home, { ".cargo/config.toml": config });
+    writeFiles(world.home, { ".cargo/config.toml": config });
     await expectSetupToServe(world, "cargo fetch", "cargo test");
   });
 
   test("with Maven", async () => {
     const world = worldWith("maven");
     const host = await serve(join(FETCHED, "home/.m2/repository"));
-    write(world.home, {
+    writeFiles(world.home, {
       ".m2/settings.xml": `<settings>
         <mirrors><mirror><id>own</id><mirrorOf>*</mirrorOf><url>http://${host}</url></mirror></mirrors>
         <servers><server><id>own</id><username>me</username><password>${SECRET}</password></server></servers>
@@ -209,7 +210,7 @@ describe("a command", () => {
   test.for([false, true])("finds no secret of the user's (network: %s)", async (network) => {
     const world = makeWorld();
     const secrets = [".ssh/id", ".aws/credentials", ".claude/x", ".cargo/credentials.toml", ".local/share/keyrings/x"];
-    write(world.home, {
+    writeFiles(world.home, {
       ...Object.fromEntries([...secrets, "project/.env", "project/.git/config"].map((path) => [path, SECRET])),
       ".npmrc": `_authToken=${SECRET}`,
       ".m2/settings.xml": `<settings><servers><server><password>${SECRET}</password></server></servers></settings>`,
@@ -217,7 +218,7 @@ describe("a command", () => {
       ".local/bin/pytest": "#!/bin/sh",
       "project/pom.xml": "",
     });
-    write(world.cwd, { control: SECRET });
+    writeFiles(world.cwd, { control: SECRET });
     const { pass } = await enter(world, { PATH: `${world.home}/.local/bin:${world.home}/.cargo/bin:${TOOLS.PATH}` });
     expect(await pass(`grep -rl ${SECRET} ${world.root}`, { network })).toBe(`${world.cwd}/control\n`);
   });
@@ -225,9 +226,9 @@ describe("a command", () => {
   test("cannot see a checkout outside the home folder, even if PATH leads to it", async () => {
     const world = makeWorld();
     const [code, userRoot] = [join(world.root, "code"), join(world.root, "alias")];
-    write(code, { "project/.env": SECRET, "project/bin/deploy": SECRET });
+    writeFiles(code, { "project/.env": SECRET, "project/bin/deploy": SECRET });
     symlinkSync("code/project", userRoot);
-    write(world.cwd, { control: SECRET });
+    writeFiles(world.cwd, { control: SECRET });
     const { pass } = await enter({ ...world, userRoot }, { PATH: `${code}:${code}/project/bin:${TOOLS.PATH}` });
     expect(await pass(`grep -rl ${SECRET} ${world.root}`)).toBe(`${world.cwd}/control\n`);
   });
@@ -236,9 +237,9 @@ describe("a command", () => {
     const world = makeWorld();
     renameSync(world.home, join(world.root, "elsewhere"));
     symlinkSync("elsewhere", world.home);
-    write(world.userRoot, { file: "stored" });
+    writeFiles(world.userRoot, { file: "stored" });
     for (const folder of [world.userRoot, world.cwd]) git(folder, "init", "-q");
-    write(world.cwd, { ".git/objects/info/alternates": world.gitObjects });
+    writeFiles(world.cwd, { ".git/objects/info/alternates": world.gitObjects });
     const id = git(world.userRoot, "hash-object", "-w", "file");
     expect(await (await enter(world)).pass(`git cat-file blob ${id}`)).toBe("stored");
   });
@@ -246,7 +247,7 @@ describe("a command", () => {
   test("writes only to its checkout, its home and a fresh /tmp", async () => {
     const world = worldWith("maven");
     const theirs = [".m2/repository/a.jar", ".nvm/node", "go/pkg/mod/cache/download/a.zip", "project/.git/objects/a"];
-    write(world.home, Object.fromEntries(theirs.map((path) => [path, "theirs"])));
+    writeFiles(world.home, Object.fromEntries(theirs.map((path) => [path, "theirs"])));
     const { run, pass } = await enter(world);
     await pass("touch here ~/kept /tmp/gone");
     await pass("test -e here -a -e ~/kept -a ! -e /tmp/gone");

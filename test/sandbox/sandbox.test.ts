@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Refusal } from "../../src/refusal.ts";
 import { openSandbox } from "../../src/sandbox/sandbox.ts";
-import { makeWorld, write } from "./world.ts";
+import { writeFiles } from "../support/files.ts";
+import { makeWorld } from "./world.ts";
 
 const WORKING = "#!/bin/sh\necho confined";
 const PROGRAM = "#!/bin/sh";
@@ -15,7 +16,7 @@ function worldOn(platform: string, programs: Record<string, string> = { bwrap: W
   onTestFinished(() => void Object.defineProperty(process, "platform", { value: actual }));
   const world = makeWorld();
   const bin = join(world.root, "bin");
-  write(bin, programs);
+  writeFiles(bin, programs);
   async function open(extraEnv: NodeJS.ProcessEnv = {}) {
     const env = { HOME: world.home, ...extraEnv, PATH: `${bin}:${extraEnv.PATH ?? ""}` };
     const sandbox = await openSandbox({ ...world, env });
@@ -50,7 +51,7 @@ describe("opening refuses", () => {
 
   test("a bwrap that the project supplies", async () => {
     const { userRoot, open } = worldOn("linux", {});
-    write(userRoot, { "bin/bwrap": WORKING });
+    writeFiles(userRoot, { "bin/bwrap": WORKING });
     await expect(open({ PATH: `${userRoot}/bin` })).rejects.toThrow("bwrap is not on PATH");
   });
 });
@@ -80,7 +81,7 @@ describe("bubblewrap's arguments", () => {
   test("show the toolchains in the home folder, and nothing around them", async () => {
     const { home, gitObjects, open } = worldOn("linux");
     const programs = [".nvm/v20/bin/node", ".cargo/bin/cargo", ".local/bin/pytest", "sdk/go/bin/go", "bin/make"];
-    write(home, Object.fromEntries(programs.map((path) => [path, PROGRAM])));
+    writeFiles(home, Object.fromEntries(programs.map((path) => [path, PROGRAM])));
     const PATH = ["/", home, ...programs.map((path) => join(home, path, ".."))].join(":");
     const visible = valuesOf("--ro-bind-try", (await open({ PATH, JAVA_HOME: home }))().argv);
     const expected = [".cargo/bin", ".local/bin", ".nvm", "bin", "sdk/go"].map((path) => join(home, path));
@@ -92,8 +93,8 @@ describe("bubblewrap's arguments", () => {
     const { bin, home, gitObjects, open } = worldOn("linux");
     const programs = { cargo: ".cargo/bin/cargo", rustc: "elsewhere/bin/rustup", tool: "tools/bin/tool" };
     const others = { own: "project/own", data: "notes.txt", folder: "tools" };
-    write(home, Object.fromEntries([...Object.values(programs), others.own].map((path) => [path, PROGRAM])));
-    write(home, { "notes.txt": "" });
+    writeFiles(home, Object.fromEntries([...Object.values(programs), others.own].map((path) => [path, PROGRAM])));
+    writeFiles(home, { "notes.txt": "" });
     for (const [name, path] of Object.entries({ ...programs, ...others }))
       symlinkSync(join(home, path), join(bin, name));
     const visible = valuesOf("--ro-bind-try", (await open())().argv);
@@ -104,7 +105,7 @@ describe("bubblewrap's arguments", () => {
 
   test("show a virtual environment and its Python, but not a link that only has its name", async () => {
     const { home, userRoot, open } = worldOn("linux");
-    write(home, {
+    writeFiles(home, {
       "python/bin/python": PROGRAM,
       "project/venv/pyvenv.cfg": "",
       "project/venv/bin/x": "",
@@ -132,27 +133,36 @@ describe("the private home", () => {
 
   test("links a cache's artifacts, copies its records, and catches up when opened again", async () => {
     const { home, privateHome, open } = worldOn("linux");
-    write(home, { "project/api/pom.xml": "", ".m2/repository/a/a.jar": "", ".m2/repository/a/index.xml": "theirs" });
+    writeFiles(home, {
+      "project/api/pom.xml": "",
+      ".m2/repository/a/a.jar": "",
+      ".m2/repository/a/index.xml": "theirs",
+    });
     await open();
-    write(home, { ".m2/repository/a/b.jar": "" });
+    writeFiles(home, { ".m2/repository/a/b.jar": "" });
     await open();
     const folder = join(privateHome, ".m2/repository/a");
     expect(readlinkSync(join(folder, "b.jar"))).toBe(join(home, ".m2/repository/a/b.jar"));
-    write(folder, { "index.xml": "mine" });
+    writeFiles(folder, { "index.xml": "mine" });
     expect(readFileSync(join(home, ".m2/repository/a/index.xml"), "utf8")).toBe("theirs");
   });
 
   test("forgets the settings that a command wrote", async () => {
     const { privateHome, open } = worldOn("linux");
     const wrap = await open();
-    write(privateHome, { ".npmrc": "script-shell=true" });
+    writeFiles(privateHome, { ".npmrc": "script-shell=true" });
     wrap();
     expect(existsSync(join(privateHome, ".npmrc"))).toBe(false);
   });
 
   test("is never written through a link that a command left", async () => {
     const { root, home, privateHome, open } = worldOn("linux");
-    write(home, { "project/pom.xml": "", ".m2/repository/a.xml": "", ".npmrc": "a=1", ".cargo/config.toml": "a=1" });
+    writeFiles(home, {
+      "project/pom.xml": "",
+      ".m2/repository/a.xml": "",
+      ".npmrc": "a=1",
+      ".cargo/config.toml": "a=1",
+    });
     (await open())();
     const outside = join(root, "outside");
     mkdirSync(outside);

@@ -1,11 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { certificatesIn, readMavenSettings, readSettings } from "../../src/sandbox/settings.ts";
-import { makeWorld, write } from "./world.ts";
+import { writeFiles } from "../support/files.ts";
+import { makeWorld } from "./world.ts";
 
 function fileOf(text: string) {
   const { root } = makeWorld();
-  write(root, { settings: text });
+  writeFiles(root, { settings: text });
   return join(root, "settings");
 }
 

@@ -1,7 +1,6 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
 import { applyRun, gitWorkspace, runWorkflow, scripted } from "../../src/index.ts";
 import { hashNameOf, ObjectStore } from "../../src/objects/store.ts";
@@ -131,13 +130,4 @@ async function openSession({ root, cacheDir }) {
       return tree;
     },
   };
-}
-
-/** Compiles the sources into a temporary folder, for tests that need a process of their own to kill. */
-export function buildForChild() {
-  const project = fileURLToPath(new URL("../..", import.meta.url));
-  const dir = tempFolder();
-  writeFiles(dir, { "package.json": '{ "type": "module" }', node_modules: { link: join(project, "node_modules") } });
-  execFileSync(join(project, "node_modules/.bin/tsc"), ["--noCheck", "--outDir", join(dir, "build")], { cwd: project });
-  return join(dir, "build");
 }

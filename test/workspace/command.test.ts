@@ -7,8 +7,9 @@ import { describe, expect, it, onTestFinished } from "vitest";
 import { separateCredentials } from "../../src/process/credentials.ts";
 import { runCommand } from "../../src/workspace/command.ts";
 import { environmentFor } from "../../src/workspace/environment.ts";
+import { ROOT } from "../support/cli.ts";
 import { tempFolder, writeFiles } from "../support/files.ts";
-import { buildForChild, NEVER_ABORTED, stubEnv } from "../support/repos.ts";
+import { NEVER_ABORTED, stubEnv } from "../support/repos.ts";
 
 const run = (command, timeoutMs = 30_000, signal = NEVER_ABORTED) =>
   runCommand(command, { cwd: tempFolder(), timeoutMs, env: separateCredentials(process.env).harmless }, signal);
@@ -79,7 +80,7 @@ describe("a command", () => {
     const command = `trap '' TERM; kill 0; ${child.command} & wait`;
     const script = `const { runCommand } = await import(process.argv[1]);
       await runCommand(process.argv[2], { cwd: ".", timeoutMs: 60000, env: process.env }, new AbortController().signal);`;
-    const module = join(buildForChild(), "workspace/command.js");
+    const module = join(ROOT, "dist/workspace/command.js");
     const parent = spawn(process.execPath, ["--input-type=module", "-e", script, module, command], {
       cwd: tempFolder(),
     });

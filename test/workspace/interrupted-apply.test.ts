@@ -2,7 +2,8 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
-import { buildForChild, newRepo } from "../support/repos.ts";
+import { ROOT } from "../support/cli.ts";
+import { newRepo } from "../support/repos.ts";
 
 const BEFORE = { edited: "old", "folder/a": "a", file: "f", "private/only": "old", gone: "g" };
 const CHANGES = {
@@ -82,13 +83,7 @@ describe("an apply that stops halfway", () => {
         if (++count === Number(fatal)) process.kill(process.pid, "SIGKILL");
       };
       await applyRun(".", JSON.parse(run));`;
-    const args = [
-      "--input-type=module",
-      "-e",
-      script,
-      join(buildForChild(), "runtime/deliver.js"),
-      JSON.stringify(run),
-    ];
+    const args = ["--input-type=module", "-e", script, join(ROOT, "dist/runtime/deliver.js"), JSON.stringify(run)];
     const kills = [...Array.from({ length: RENAMES }, (_, index) => [index + 1]), [RENAMES, 3]];
     for (const points of kills) {
       for (const point of points) {
