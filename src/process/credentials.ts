@@ -13,6 +13,36 @@ const PASSWORD_IN_URL = /:\/\/[^/@\s]*:([^/@\s]+)@/;
 const isDistinctive = (value: string) =>
   value.length >= 8 && !/^(?:[a-z]{0,11}|[\d.]{0,11})$/i.test(value) && !(value.startsWith("/") && existsSync(value));
 
+/** As a name's last word, these say that the value is about a credential, or that "key" has another sense. */
+const BESIDE_THE_POINT = new RegExp(
+  `_(?:${[
+    "HOST(?:NAME)?|DOMAIN|ORIGIN|SERVER|ISSUER|AUDIENCE|REALM|REGION|SCOPES?|FILE|PATH|DIR|ROUTE|ENDPOINT|UR[LI]|ARN",
+    "NAME|ID|USER(?:NAME)?|EMAIL|TYPE|MODE|METHOD|STRATEGY|PROVIDER|BACKEND|ALG(?:ORITHM)?|HEADER|PREFIX|FIELD",
+    "TTL|EXPIRY|EXPIRES(?:_IN)?|EXPIRATION|LIFETIME|TIMEOUT|POLICY|VERSION",
+  ].join("|")})$|(?:^|_)(?:CACHE|SORT|PARTITION|PRIMARY|ROUTING|PROJECT|PUBLIC)_KEY$|^GIT_CONFIG_`,
+  "i",
+);
+const PUBLIC_ID = /(?:CLIENT|TENANT|APP|PROJECT|POOL)_ID$|^GIT_CONFIG_KEY_/i;
+const URL_PARTS = /^[a-z][\w+.-]*:\/\/(?:([^/@\s]*)@)?([^/?#\s]*)(\S*)$/i;
+const LOOPBACK = /^(?:localhost|127\.[\d.]+|\[::1\])(?::\d+)?$/;
+const CARRIES_A_SECRET = /^(?:basic|bearer|token) |authorization: |[?&][\w-]*(?:key|token|secret|sig|pass)\w*=./i;
+
+/** Whether some stretch of a text was plainly made by a program: long, and no single kind of word. */
+const hasGeneratedPart = (text: string) =>
+  /[\da-f]{8}(?:-[\da-f]{4}){3}/i.test(text) ||
+  (text.match(/[a-z\d]{16,}/gi) ?? []).some((part) => /\d/.test(part) || /(?:[A-Z][^A-Z]*){6}/.test(part));
+
+/** Whether a variable that is named like a credential holds one, and not an address or a setting. */
+function isSecretItself(name: string, value: string): boolean {
+  if (holdsSecret(value) || CARRIES_A_SECRET.test(value)) return true;
+  if (PUBLIC_ID.test(name)) return false;
+  const [isUrl, user, host = "", rest = ""] = URL_PARTS.exec(value) ?? [];
+  if (!isUrl) return !BESIDE_THE_POINT.test(name) || hasGeneratedPart(value);
+  // Whoever knows a webhook's address can use it, however plain it looks.
+  const isWebhook = /WEBHOOK/i.test(name) && rest.length > 1 && !LOOPBACK.test(host);
+  return isWebhook || !!user || hasGeneratedPart(rest);
+}
+
 /** Masks credentials in a text, although they need not look like any. Those that `known` holds already are left. */
 export type Conceal = (text: string, known?: string) => string;
 
@@ -54,8 +84,14 @@ export function separateCredentials(env: NodeJS.ProcessEnv, names: readonly stri
   const harmless: NodeJS.ProcessEnv = {};
   const values: string[] = [];
   for (const [name, value = ""] of Object.entries(env)) {
-    if (!names.includes(name) && !looksLikeCredential(name, value)) harmless[name] = value;
-    else values.push(...[PASSWORD_IN_URL.exec(value)?.[1] ?? value.trim()].filter(isDistinctive));
+    const isNamed = names.includes(name);
+    if (!isNamed && !looksLikeCredential(name, value)) {
+      harmless[name] = value;
+      continue;
+    }
+    const password = PASSWORD_IN_URL.exec(value)?.[1];
+    const secret = password ?? value.trim();
+    if (isDistinctive(secret) && (password || isNamed || isSecretItself(name, secret))) values.push(secret);
   }
   return { harmless, values, conceal: concealerOf(values) };
 }
