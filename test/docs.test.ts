@@ -25,7 +25,9 @@ it.each(["README.md", "docs/library.md"])("the samples in %s run, and print what
 
 it("every link in the docs leads to a file", () => {
   const pages = ["docs", "phases"].flatMap((folder) =>
-    fs.readdirSync(join(ROOT, folder)).map((name) => `${folder}/${name}`),
+    fs
+      .readdirSync(join(ROOT, folder), { recursive: true })
+      .flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : [])),
   );
   const targets = ["README.md", ...pages].flatMap((page) =>
     Array.from(read(page).matchAll(/\]\((?!https?:|#)([^)#]+)/g), ([, target]) => join(dirname(page), target)),

@@ -1,10 +1,9 @@
 import { type ApplyOptions, type ApplyResult, applyRun, diffRun } from "../runtime/deliver.ts";
-import { counted, oneLine } from "../runtime/display.ts";
+import { abridgeList, counted, oneLine } from "../runtime/display.ts";
 import { readRun } from "../runtime/stored.ts";
 import type { RunResult } from "../runtime/summary.ts";
 import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
-import { abridgeList } from "./views.ts";
 
 export const diff = (terminal: Terminal, reference: string) =>
   inRepository(async (journal, root) => {

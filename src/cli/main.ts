@@ -32,8 +32,11 @@ const driving = (...described: Parameters<typeof command>) =>
     .option("--script <file>", "read every model reply from a YAML or JSON file")
     .option("--apply", "apply the change if the run succeeds");
 
-driving("run", "take a task through the seven stages", 'run "Cap retries at three" --agent claude')
+driving("run", "take a task through the seven stages, or another workflow", 'run "Cap retries at three" --agent claude')
   .argument("[task]", "what should change")
+  .option("--workflow <name|file>", "a workflow in Markdown, YAML or TypeScript")
+  .option("--input <json|file>", "the workflow's input")
+  .option("--approve-plan", "wait for a person to approve each plan")
   .option("--test <command>", "the test command, in place of the configured or detected one")
   .option("--allow <glob>", "let only these paths change, in place of the configured ones (repeatable)", repeatable)
   .action(async (task, options) => (await import("./run.ts")).run(terminal, task, options));
@@ -41,6 +44,18 @@ driving("run", "take a task through the seven stages", 'run "Cap retries at thre
 driving("resume", "continue a run that was interrupted", "resume last --agent coder=codex")
   .argument("<run>", RUN)
   .action(async (run, options) => (await import("./run.ts")).resume(terminal, run, options));
+
+driving("answer", "answer a run that waits for a person, and continue it", "answer last yes")
+  .usage("[options] <run> [step] yes|no")
+  .argument("<run>", RUN)
+  .argument("<answer...>", "yes or no, after the step's name if several are waiting")
+  .option("--note <text>", "something for the later steps of a Markdown workflow to read")
+  .action(async (run, words, options) => (await import("./run.ts")).answer(terminal, run, words, options));
+
+command("check", "read a workflow and show how it would run, without running it", "check ship.flow.yaml")
+  .argument("<workflow>", "a file, or a workflow's name")
+  .option("--agent <[step=]name>", "as for run (repeatable)", repeatable)
+  .action(async (workflow, options) => (await import("./check.ts")).check(terminal, workflow, options));
 
 command("list", "list the runs in this checkout, newest first", "list").action(async () =>
   (await reading()).list(terminal),
@@ -57,6 +72,11 @@ command("diff", "print a run's change as a patch", "diff last")
 command("report", "print a run's report as Markdown", "report last > report.md")
   .argument("<run>", RUN)
   .action(async (run) => (await reading()).report(terminal, run));
+
+command("artifacts", "list the files that a run's steps passed on, or print one", "artifacts last spec.md")
+  .argument("<run>", RUN)
+  .argument("[name]", "the one to print")
+  .action(async (run, name) => (await reading()).artifacts(terminal, run, name));
 
 command("apply", "bring a run's change into your files", "apply last --branch retry-limit")
   .argument("<run>", RUN)

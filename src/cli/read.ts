@@ -1,5 +1,5 @@
 import { oneLine } from "../runtime/display.ts";
-import { readRun } from "../runtime/stored.ts";
+import { readArtifact, readRun } from "../runtime/stored.ts";
 import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
 import { exitCodeOf, viewEnding, viewNextStep, viewStep } from "./views.ts";
@@ -41,4 +41,16 @@ export const report = (terminal: Terminal, reference: string) =>
     const run = await readRun(journal, reference);
     const markdown = await renderReport(journal, run);
     terminal.result({ id: run.id, report: markdown }, () => markdown);
+  });
+
+export const artifacts = (terminal: Terminal, reference: string, name: string | undefined) =>
+  inRepository(async (journal) => {
+    const run = await readRun(journal, reference);
+    const paths = Object.keys(run.artifacts).sort();
+    if (name === undefined)
+      return terminal.result(paths, () => paths.map(oneLine).join("\n") || `Run ${run.id} has no artifacts.`);
+    const bytes = await readArtifact(journal, run, name);
+    return terminal.wantsJson
+      ? terminal.result({ id: run.id, name, text: bytes.toString() }, String)
+      : terminal.data(bytes);
   });

@@ -1,36 +1,37 @@
+import { createInterface } from "node:readline/promises";
 import { messageOf, Refusal } from "../refusal.ts";
-import type { Casting } from "../runtime/casting.ts";
 import { applyRun } from "../runtime/deliver.ts";
+import { plain } from "../runtime/display.ts";
+import { parseDocument, readUserFile } from "../runtime/document.ts";
 import type { HostOptions } from "../runtime/host.ts";
-import { resumeRun } from "../runtime/resume.ts";
+import { answerRun, resumeRun } from "../runtime/resume.ts";
 import { runWorkflow } from "../runtime/run.ts";
 import type { RunResult } from "../runtime/summary.ts";
 import { gitWorkspace } from "../workspace/git/workspace.ts";
 import { viewApplied } from "./apply.ts";
+import { castingOf } from "./casting.ts";
 import { inRepository } from "./here.ts";
 import { EXIT, type Terminal } from "./terminal.ts";
-import { exitCodeOf, viewEnding, viewNextStep, viewProgress } from "./views.ts";
+import { exitCodeOf, viewEnding, viewNextStep, viewProgress, viewQuestion } from "./views.ts";
 
 interface Flags {
+  readonly workflow?: string;
+  readonly input?: string;
   readonly script?: string;
   readonly agent?: string[];
   readonly test?: string;
   readonly allow?: string[];
+  readonly approvePlan?: boolean;
   readonly apply?: boolean;
+  readonly note?: string;
 }
 
-/** Each --agent is "PRESET" for every step, or "STEP=PRESET" for one. */
-function castingOf({ script, agent = [] }: Flags): Casting {
-  const bound = agent.map((flag) => /^([^=/]+)=(.*)$/s.exec(flag) ?? [flag, undefined, flag]);
-  const steps = bound.flatMap(([, step, preset = ""]) => (step === undefined ? [] : [[step, preset]]));
-  const model = bound.findLast(([, step]) => step === undefined)?.[2];
-  return { script, model, steps: steps.length > 0 ? Object.fromEntries(steps) : undefined };
-}
+type Start<Given = HostOptions> = (options: Given) => Promise<RunResult>;
 
 /** Shows each step as it ends. The first Ctrl-C cancels the run, and a second ends the process as usual. */
 export async function runInTerminal(
   terminal: Terminal,
-  start: (options: Pick<HostOptions, "signal" | "onProgress">) => Promise<RunResult>,
+  start: Start<Pick<HostOptions, "signal" | "onProgress">>,
 ): Promise<RunResult> {
   const controller = new AbortController();
   const cancel = () => controller.abort(new Error("Canceled before the run began."));
@@ -48,42 +49,80 @@ export async function runInTerminal(
   }
 }
 
-export const run = (terminal: Terminal, task: string | undefined, flags: Flags) =>
-  inRepository(async (journal, root) => {
-    if (task === undefined)
-      throw new Refusal('There is no task. Say what should change: planbound run "Fix the typo".');
-    const options = {
-      task,
-      test: flags.test,
-      allow: flags.allow,
-      ...castingOf(flags),
-      journal,
-      workspace: gitWorkspace(root),
-    };
-    await conclude(
-      terminal,
-      root,
-      await runInTerminal(terminal, (more) => runWorkflow({ ...options, ...more })),
-      flags,
-    );
-  });
+async function readInput(given: string): Promise<unknown> {
+  if (/\.(?:json|ya?ml)$/i.test(given)) return parseDocument(readUserFile(given), given);
+  try {
+    return JSON.parse(given);
+  } catch (error) {
+    throw new Refusal(`--input is neither JSON nor the name of a .json file (${messageOf(error)}).`);
+  }
+}
+
+export async function run(terminal: Terminal, task: string | undefined, flags: Flags): Promise<void> {
+  const { workflow, test, allow, approvePlan } = flags;
+  if (task === undefined && workflow === undefined) {
+    throw new Refusal('There is no task. Say what should change: planbound run "Fix the typo".');
+  }
+  const input = flags.input === undefined ? undefined : await readInput(flags.input);
+  return conduct(terminal, flags, (options) =>
+    runWorkflow({ task, workflow, input, test, allow, approvePlan, ...options }),
+  );
+}
 
 export const resume = (terminal: Terminal, reference: string, flags: Flags) =>
+  conduct(terminal, flags, (options) => resumeRun(reference, options));
+
+const readYesOrNo = (word: string) =>
+  /^\s*y(?:es)?\s*$/i.test(word) ? true : /^\s*no?\s*$/i.test(word) ? false : null;
+
+/** `words` is the answer, after the waiting step's name if there is one. */
+export async function answer(terminal: Terminal, reference: string, words: string[], flags: Flags): Promise<void> {
+  const [word = "", step, ...others] = words.toReversed();
+  const isYes = readYesOrNo(word);
+  if (isYes === null || others.length > 0) throw new Refusal(`End with yes or no: planbound answer ${reference} yes`);
+  return conduct(terminal, flags, (options) => answerRun(reference, { isYes, step, note: flags.note }, options));
+}
+
+/** Null if the person leaves without answering. */
+async function askPerson(question: string): Promise<boolean | null> {
+  const lines = createInterface({ input: process.stdin, output: process.stdout, prompt: "Answer yes or no: " });
+  process.stdout.write(`\n${plain(question)}\n`);
+  lines.prompt();
+  try {
+    for await (const line of lines) {
+      const isYes = readYesOrNo(line);
+      if (isYes !== null) return isYes;
+      lines.prompt();
+    }
+    return null;
+  } finally {
+    lines.close();
+  }
+}
+
+const conduct = (terminal: Terminal, flags: Flags, start: Start) =>
   inRepository(async (journal, root) => {
-    const options = { ...castingOf(flags), journal, workspace: gitWorkspace(root) };
-    await conclude(
-      terminal,
-      root,
-      await runInTerminal(terminal, (more) => resumeRun(reference, { ...options, ...more })),
-      flags,
-    );
+    const place = { journal, workspace: gitWorkspace(root) };
+    let result = await runInTerminal(terminal, (more) => start({ ...castingOf(flags), ...place, ...more }));
+    while (terminal.isInteractive && result.waiting[0]) {
+      const {
+        id,
+        waiting: [question],
+      } = result;
+      const isYes = await askPerson(viewQuestion(question));
+      if (isYes === null) break;
+      result = await runInTerminal(terminal, (more) =>
+        answerRun(id, { isYes, step: question.step }, { ...place, ...more }),
+      );
+    }
+    await conclude(terminal, root, result, flags);
   });
 
 async function conclude(terminal: Terminal, root: string, result: RunResult, { apply }: Flags): Promise<void> {
   process.exitCode = exitCodeOf(result);
   const print = (extra: object, closing: string) =>
     terminal.result({ ...result, ...extra }, () => `\n${viewEnding(result)}\n\n${closing}`);
-  if (!apply || result.status !== "succeeded") return print({}, viewNextStep(result));
+  if (!apply || result.changed.length === 0) return print({}, viewNextStep(result));
 
   try {
     const applied = await applyRun(root, result);

@@ -6,9 +6,14 @@ export const EXIT = { ok: 0, unsuccessful: 1, refused: 2, waiting: 3 } as const;
 /** All that a command prints goes through here, where it is made harmless to the terminal. */
 export class Terminal {
   readonly wantsJson: boolean;
+  /** A person is there to be asked. */
+  readonly isInteractive: boolean;
 
   constructor(wantsJson: boolean) {
     this.wantsJson = wantsJson;
+    this.isInteractive = !wantsJson && !!process.stdin.isTTY && !!process.stdout.isTTY;
+    // A flow runs in this process, and what it logs must not get into the JSON.
+    if (wantsJson) globalThis.console = new console.Console(process.stderr);
     // A reader such as "head" may leave early. That must not cut a run or an apply short.
     for (const stream of [process.stdout, process.stderr]) {
       stream.on("error", (error: NodeJS.ErrnoException) => {

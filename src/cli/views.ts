@@ -1,11 +1,12 @@
 import { match } from "ts-pattern";
-import { formatCost, oneLine } from "../runtime/display.ts";
-import { describeAttempt, describeTests, describeUsage } from "../runtime/outcomes.ts";
+import { abridgeList, formatCost, oneLine } from "../runtime/display.ts";
+import { describeAttempt, describeResult, describeTests, describeUsage } from "../runtime/outcomes.ts";
 import type { Progress } from "../runtime/progress.ts";
-import { outputsOf, type RunResult, type StepRecord } from "../runtime/summary.ts";
+import { describeFinders, remarksByAxis } from "../runtime/report-review.ts";
+import type { RunResult, StepRecord } from "../runtime/summary.ts";
+import type { Review } from "../stages/types.ts";
 import { EXIT } from "./terminal.ts";
 
-const MAX_LISTED = 20;
 const STEP_COLUMN = "senior-reviewer".length;
 
 const MARK = { done: "✓", back: "✗", failed: "✗", abandoned: "-", running: "…", waiting: "…" } as const;
@@ -17,17 +18,26 @@ export const exitCodeOf = ({ status }: RunResult) =>
     .with("waiting", () => EXIT.waiting)
     .exhaustive();
 
-export function abridgeList(items: readonly string[]): string[] {
-  const more = items.length - MAX_LISTED;
-  return more > 0 ? [...items.slice(0, MAX_LISTED), `and ${more} more`] : [...items];
-}
+const viewRemarks = (review: Review) =>
+  Object.entries(remarksByAxis(review)).flatMap(([axis, remarks]) =>
+    remarks.map((remark) =>
+      oneLine(`${axis}: ${remark.path ? `${remark.path}: ` : ""}${remark.message}${describeFinders(remark)}`),
+    ),
+  );
+
+export const viewQuestion = ({ step, question, to }: RunResult["waiting"][number]) =>
+  `${oneLine(step)} asks${to === null ? "" : ` ${oneLine(to)}`}:\n${question.replace(/^/gm, "  ")}`;
 
 export function viewStep(step: Readonly<StepRecord>): string {
   const isAmendment = step.findings.some(({ rule }) => rule === "amendment-requested");
   const isRedBaseline = step.stage === "baseline" && Object(step.output).passed === false;
   const mark =
     isAmendment || isRedBaseline || (step.outcome === "done" && step.findings.length > 0) ? "!" : MARK[step.outcome];
-  const findings = abridgeList(step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`));
+  const findings = abridgeList(
+    step.stage === "reviewer" && step.output
+      ? viewRemarks(step.output as Review)
+      : step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`),
+  );
   const account = step.agent === null || step.agent === "scripted" ? "" : `  [${oneLine(describeUsage(step))}]`;
   const line = `${mark} ${oneLine(step.id).padEnd(STEP_COLUMN)}  ${oneLine(describeAttempt(step)).slice(0, 200)}${account}`;
   return [line, ...findings.map((finding) => `    ${finding}`)].join("\n");
@@ -41,21 +51,28 @@ export function viewProgress(progress: Progress): string | null {
 }
 
 export function viewEnding(run: RunResult): string {
-  const said = run.reason ?? run.output;
+  const said = describeResult(run);
+  const status = { running: "is running, or was killed", waiting: "is waiting" }[run.status as string] ?? run.status;
   return [
-    `Run ${run.id} ${run.status === "running" ? "is running, or was killed" : run.status}${said ? `: ${oneLine(said)}` : "."}`,
+    `Run ${run.id} ${status}${said ? `: ${oneLine(said)}` : "."}`,
     ...(run.changed.length > 0 ? [`  Changed: ${abridgeList(run.changed.map(oneLine)).join(", ")}`] : []),
     `  Tests:   ${describeTests(run)}`,
     `  Cost:    ${formatCost(run.costUsd)}`,
+    ...run.waiting.map((question) => `\n${viewQuestion(question)}`),
   ].join("\n");
 }
 
-export function viewNextStep({ id, status, steps, resumable }: RunResult): string {
-  if (status === "succeeded") {
-    return `Read the change with "planbound diff ${id}", and take it with "planbound apply ${id}".`;
+export function viewNextStep({ id, status, resumable, changed, waiting, artifacts, writtenTree }: RunResult): string {
+  const kept = Object.keys(artifacts).length > 0 ? `\nSee its artifacts with "planbound artifacts ${id}".` : "";
+  if (changed.length > 0) {
+    return `Read the change with "planbound diff ${id}", and take it with "planbound apply ${id}".${kept}`;
   }
-  if (resumable || status === "running")
+  if (status === "waiting")
+    return `Answer with "planbound answer ${id}${waiting.length > 1 ? " STEP" : ""} yes", or no.${kept}`;
+  if (resumable || status === "running") {
     return `Continue it with "planbound resume ${id}". No finished step is repeated.`;
-  const kept = outputsOf(steps, "writer").length > 0 ? ` Its last approved batch is kept: "planbound diff ${id}".` : "";
-  return `Read the details with "planbound report ${id}".${kept}`;
+  }
+  const batch =
+    writtenTree && status !== "succeeded" ? ` Its last approved batch is kept: "planbound diff ${id}".` : "";
+  return `Read the details with "planbound report ${id}".${batch}${kept}`;
 }

@@ -1,11 +1,11 @@
-import { castDraft } from "immer";
+import { castDraft, type Draft } from "immer";
 import { match } from "ts-pattern";
 import { overspendOf } from "./budget.ts";
 import { undrafted, withId, withoutId } from "./drafts.ts";
-import { downstreamOf, markDone, reopen } from "./graph.ts";
+import { addChildren, downstreamOf, markDone, reopen } from "./graph.ts";
 import { lookUp } from "./table.ts";
 import { stepOf, stopRun, type Turn } from "./turn.ts";
-import type { Outcome, Protocol, StageStarted } from "./types.ts";
+import type { Children, Outcome, Protocol, StageEvent } from "./types.ts";
 
 export const stepIdOfKey = (key: string) => key.slice(0, key.lastIndexOf(":"));
 
@@ -13,7 +13,21 @@ export function startAttempt(turn: Turn, id: string): void {
   const { spec, findings } = stepOf(turn, id);
   turn.decisions.push({ type: "step-started", step: id, stage: spec.stage });
   enterRunning(turn, id);
-  deliver(turn, id, { type: "started", findings: undrafted(findings), ending: undrafted(turn.run.ending) });
+  const inputs = outputsOf(turn, spec.always ? [] : spec.dependsOn);
+  deliver(turn, id, { type: "started", findings: undrafted(findings), ending: undrafted(turn.run.ending), inputs });
+}
+
+const outputsOf = (turn: Turn, ids: readonly string[] = []) =>
+  undrafted(ids).map((step) => ({ step, output: undrafted(stepOf(turn, step).output) }));
+
+/** Continues the attempt of a step whose children are done. */
+export function wakeParent(turn: Turn, id: string): void {
+  const children = stepOf(turn, id).children as Draft<Children>;
+  const outputs = outputsOf(turn, children.toReport);
+  children.toReport = [];
+  leaveActive(turn, id);
+  enterRunning(turn, id);
+  deliver(turn, id, { type: "children-done", outputs });
 }
 
 export function continueAttempt(turn: Turn, key: string, result: Protocol["result"]): void {
@@ -31,7 +45,7 @@ export function continueAttempt(turn: Turn, key: string, result: Protocol["resul
 /** Ends a step's attempt, if one is under way, without hearing from its stage. Late results will be stale. */
 function abandonAttempt(turn: Turn, id: string): void {
   const { phase } = stepOf(turn, id);
-  if (phase !== "running" && phase !== "waiting") return;
+  if (phase === "pending" || phase === "done") return;
   leaveActive(turn, id);
   turn.decisions.push({ type: "step-ended", step: id, outcome: "abandoned", output: null, findings: [] });
 }
@@ -44,7 +58,9 @@ export function interruptAttempt(turn: Turn, id: string): void {
 
 export function chargeTime(turn: Turn, id: string): void {
   const step = stepOf(turn, id);
-  turn.run.spent.wallclockMs += Math.max(0, turn.nowMs - step.runningSinceMs);
+  const elapsedMs = Math.max(0, turn.nowMs - step.runningSinceMs);
+  turn.run.spent.wallclockMs += elapsedMs;
+  if (!step.spec.unmetered) turn.run.spent.meteredMs += elapsedMs;
   step.runningSinceMs = turn.nowMs;
 }
 
@@ -58,14 +74,16 @@ function enterRunning(turn: Turn, id: string): void {
 function leaveActive(turn: Turn, id: string): void {
   const { run } = turn;
   const step = stepOf(turn, id);
-  if (step.phase === "running") {
-    run.running = withoutId(run.running, id);
-    chargeTime(turn, id);
-  } else {
-    run.waiting = withoutId(run.waiting, id);
-  }
+  const phase = step.phase as "running" | "waiting" | "delegating";
+  run[phase] = withoutId(run[phase], id);
+  if (phase === "running") chargeTime(turn, id);
   step.phase = "pending";
   step.openKeys = [];
+}
+
+function idle(turn: Turn, id: string, phase: "waiting" | "delegating"): void {
+  stepOf(turn, id).phase = phase;
+  turn.run[phase] = withId(turn.run[phase], id);
 }
 
 function issueKey(turn: Turn, id: string): string {
@@ -83,7 +101,7 @@ const failure = (reason: string): Outcome => ({
   findings: [],
 });
 
-function deliver(turn: Turn, id: string, event: StageStarted | Protocol["result"]): void {
+function deliver(turn: Turn, id: string, event: StageEvent<Protocol>): void {
   const step = stepOf(turn, id);
   const spec = undrafted(step.spec);
   const reducer = turn.reducers.get(spec.stage);
@@ -120,19 +138,27 @@ function deliver(turn: Turn, id: string, event: StageStarted | Protocol["result"
 function conclude(turn: Turn, id: string, outcome: Outcome): void {
   const { output, findings } = outcome;
   leaveActive(turn, id);
-  if (outcome.type !== "waiting") {
-    turn.decisions.push({ type: "step-ended", step: id, outcome: outcome.type, output, findings });
+  if (outcome.type !== "waiting" && outcome.type !== "delegated") {
+    const how = outcome.type === "again" ? "back" : outcome.type;
+    turn.decisions.push({ type: "step-ended", step: id, outcome: how, output, findings });
   }
   match(outcome)
-    .with({ type: "done" }, () => markDone(turn, id))
+    .with({ type: "done" }, () => markDone(turn, id, output))
     .with({ type: "failed" }, ({ ending }) => {
       stopRun(turn, ending);
       turn.run.interrupted.push(id);
     })
     .with({ type: "back" }, (back) => sendBack(turn, id, back))
+    .with({ type: "again" }, () => {
+      stepOf(turn, id).findings = castDraft(findings);
+      reopen(turn, new Set([id]));
+    })
+    .with({ type: "delegated" }, ({ steps, until }) => {
+      idle(turn, id, "delegating");
+      addChildren(turn, id, steps, until);
+    })
     .with({ type: "waiting" }, () => {
-      stepOf(turn, id).phase = "waiting";
-      turn.run.waiting = withId(turn.run.waiting, id);
+      idle(turn, id, "waiting");
       turn.decisions.push({ type: "step-waiting", step: id, key: issueKey(turn, id), output });
     })
     .exhaustive();

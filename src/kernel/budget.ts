@@ -13,22 +13,40 @@ export interface Usage {
 
 export interface Spent {
   readonly tokens: number;
+  readonly inputTokens: number;
+  readonly outputTokens: number;
   /** Of the calls whose price is known. */
   readonly dollars: number;
   /** The summed duration of attempts, without the time spent waiting for a person. */
   readonly wallclockMs: number;
+  /** The same, of metered steps alone. Passing this limit cuts no step short. */
+  readonly meteredMs: number;
 }
 
 export type Budget = Partial<Spent>;
 
-const UNITS = { tokens: "tokens", dollars: "dollars", wallclockMs: "ms" } as const;
+const UNITS = {
+  tokens: "tokens",
+  inputTokens: "input tokens",
+  outputTokens: "output tokens",
+  dollars: "dollars",
+  wallclockMs: "ms",
+  meteredMs: "ms",
+} as const satisfies Record<keyof Spent, string>;
+
+export const MEASURES = Object.keys(UNITS) as (keyof Spent)[];
+
+export const NOTHING_SPENT = Object.fromEntries(MEASURES.map((measure) => [measure, 0])) as Record<keyof Spent, number>;
+
+/** The lower of two limits, either of which may be unset. */
+export const lower = (a: number | undefined, b: number | undefined) => (a === undefined ? b : Math.min(a, b ?? a));
 
 /** Sums of prices such as 0.1 + 0.2 land a hair above their true value. */
 const ROUNDING = 1e-9;
 
 /** The ending for the first limit that was passed. Reaching a limit exactly is within budget. */
 export function overspendOf(budget: Budget, spent: Spent): Ending | null {
-  for (const measure of ["tokens", "dollars", "wallclockMs"] as const) {
+  for (const measure of MEASURES) {
     const limit = budget[measure];
     if (limit !== undefined && spent[measure] > limit + ROUNDING) {
       const reason = `Budget exceeded: ${Number(spent[measure].toFixed(6))} ${UNITS[measure]} spent, of ${limit} allowed.`;

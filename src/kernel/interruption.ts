@@ -31,7 +31,7 @@ export function resume(turn: Turn, budget: Budget): void {
   // The run may stop again at once for the same cause, and that is still a decision to record.
   run.status = "new";
   run.closing = false;
-  run.queues.closing.next = 0;
+  if (run.queues.closing) run.queues.closing.next = 0;
   reopen(turn, new Set(undrafted(run.interrupted)));
   run.interrupted = [];
 }

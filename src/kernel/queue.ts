@@ -6,10 +6,10 @@ export interface Queue {
   readonly next: number;
 }
 
-export const EMPTY_QUEUE: Queue = { ids: [], next: 0 };
+const EMPTY: Queue = { ids: [], next: 0 };
 
-export const peek = (queue: Queue): string | undefined => undrafted(queue.ids)[queue.next];
+export const peek = (queue = EMPTY): string | undefined => undrafted(queue.ids)[queue.next];
 
-export const remaining = (queue: Queue): readonly string[] => undrafted(queue.ids).slice(queue.next);
+export const remaining = (queue = EMPTY): readonly string[] => undrafted(queue.ids).slice(queue.next);
 
 export const queueOf = (ids: readonly string[]) => ({ ids: Object.freeze(ids) as string[], next: 0 });

@@ -1,8 +1,9 @@
-import { interruptAttempt, startAttempt } from "./attempt.ts";
+import { interruptAttempt, startAttempt, wakeParent } from "./attempt.ts";
 import { overspendOf } from "./budget.ts";
 import { undrafted } from "./drafts.ts";
 import { peek } from "./queue.ts";
 import { stepOf, stopRun, type Turn } from "./turn.ts";
+import type { Children } from "./types.ts";
 
 const MAX_RUNNING_STEPS = 16;
 const SUCCESS = { status: "succeeded", reason: null } as const;
@@ -10,7 +11,7 @@ const SUCCESS = { status: "succeeded", reason: null } as const;
 /** Starts every step that may start now, then settles the run's status. */
 export function schedule(turn: Turn): void {
   const { run } = turn;
-  while (startNextStep(turn) || startClosingStep(turn));
+  while (wakeNextParent(turn) || startNextStep(turn) || startClosingStep(turn));
   const live = run.running.length > 0 ? "running" : run.waiting.length > 0 ? "waiting" : null;
   const verdict = live ? ({ status: live, reason: null } as const) : (undrafted(run.ending) ?? SUCCESS);
   if (run.status === verdict.status) return;
@@ -18,14 +19,24 @@ export function schedule(turn: Turn): void {
   turn.decisions.push({ type: "status-changed", ...verdict });
 }
 
+function wakeNextParent(turn: Turn): boolean {
+  if (turn.run.ending) return false;
+  const id = undrafted(turn.run.delegating).find((parent) => {
+    const { until, unfinished, toReport } = stepOf(turn, parent).children as Children;
+    return toReport.length > 0 && (until === "any" || unfinished === 0);
+  });
+  if (id !== undefined) wakeParent(turn, id);
+  return id !== undefined;
+}
+
 function startNextStep(turn: Turn): boolean {
   const { run } = turn;
   if (run.ending || run.running.length >= MAX_RUNNING_STEPS) return false;
-  const { reading, writing } = run.queues;
-  const queue = peek(writing) !== undefined && !isWriterActive(turn) ? writing : reading;
+  const writing = run.queues[`writing ${countActiveWriters(turn)}`];
+  const queue = peek(writing) === undefined ? run.queues.reading : writing;
   const id = peek(queue);
-  if (id === undefined) return false;
-  const overspend = overspendOf(undrafted(run.budget), run.spent);
+  if (!queue || id === undefined) return false;
+  const overspend = !stepOf(turn, id).spec.unmetered && overspendOf(undrafted(run.budget), run.spent);
   if (overspend) {
     stopRun(turn, overspend);
     return false;
@@ -35,8 +46,11 @@ function startNextStep(turn: Turn): boolean {
   return true;
 }
 
-const isWriterActive = (turn: Turn) =>
-  [...undrafted(turn.run.running), ...undrafted(turn.run.waiting)].some((id) => stepOf(turn, id).spec.writes);
+/** They form one line of descent, so the next writer to start is one with exactly this many above it. */
+function countActiveWriters(turn: Turn): number {
+  const { running, waiting, delegating } = turn.run;
+  return [running, waiting, delegating].flatMap(undrafted).filter((id) => stepOf(turn, id).spec.writes).length;
+}
 
 /** Once nothing else can happen, the steps that always run go one by one. */
 function startClosingStep(turn: Turn): boolean {
@@ -45,10 +59,11 @@ function startClosingStep(turn: Turn): boolean {
   if (run.ending) for (const id of undrafted(run.waiting)) interruptAttempt(turn, id);
   if (run.waiting.length > 0) return false;
   if (run.unfinished > 0) stopRun(turn, { status: "failed", reason: "Some steps depend on one another in a cycle." });
-  const id = peek(run.queues.closing);
-  if (id === undefined) return false;
+  const queue = run.queues.closing;
+  const id = peek(queue);
+  if (!queue || id === undefined) return false;
   run.closing = true;
-  run.queues.closing.next += 1;
+  queue.next += 1;
   startAttempt(turn, id);
   return true;
 }

@@ -1,9 +1,9 @@
 import { freeze, produce } from "immer";
 import { match } from "ts-pattern";
 import { continueAttempt, stepIdOfKey } from "./attempt.ts";
+import { NOTHING_SPENT } from "./budget.ts";
 import { addSteps } from "./graph.ts";
 import { interrupt, passTime, resume } from "./interruption.ts";
-import { EMPTY_QUEUE } from "./queue.ts";
 import { schedule } from "./schedule.ts";
 import { lookUp } from "./table.ts";
 import type { Turn } from "./turn.ts";
@@ -16,15 +16,16 @@ export const initialState: RunState<never> = freeze(
     ending: null,
     work: null as never,
     steps: {},
-    queues: { reading: EMPTY_QUEUE, writing: EMPTY_QUEUE, closing: EMPTY_QUEUE },
+    queues: {},
     running: [],
     waiting: [],
+    delegating: [],
     interrupted: [],
     resumptions: 0,
     unfinished: 0,
     closing: false,
     budget: {},
-    spent: { tokens: 0, dollars: 0, wallclockMs: 0 },
+    spent: NOTHING_SPENT,
   },
   true,
 );
@@ -77,6 +78,8 @@ function absorb(turn: Turn, event: RunEvent<Protocol>): void {
     .with({ type: "result-arrived" }, ({ key, result, usage }) => {
       if (usage) {
         run.spent.tokens += usage.inputTokens + usage.outputTokens;
+        run.spent.inputTokens += usage.inputTokens;
+        run.spent.outputTokens += usage.outputTokens;
         run.spent.dollars += usage.costUsd ?? 0;
       }
       continueAttempt(turn, key, result);

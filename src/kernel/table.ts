@@ -27,3 +27,7 @@ export function insert<T>(table: DraftTable<T>, key: string, value: T): void {
   table[outer][inner] ??= {};
   table[outer][inner][leaf] = value;
 }
+
+/** In no order that means anything. */
+export const valuesOf = <T>(table: Table<T>): T[] =>
+  Object.values(table).flatMap((outer) => Object.values(outer).flatMap((inner) => Object.values(inner)));

@@ -26,6 +26,10 @@ export interface StepSpec {
   readonly always?: boolean;
   /** How often work may be sent back to this step. Never, by default. */
   readonly maxReturns?: number;
+  /** Starts however much has been spent, and its time does not count as the workflow's. */
+  readonly unmetered?: boolean;
+  /** What the stage is to do here. Only the stage reads it. */
+  readonly terms?: unknown;
 }
 
 export interface Finding {
@@ -54,6 +58,10 @@ export type Outcome = { readonly output: unknown; readonly findings: readonly Fi
   | { readonly type: "failed"; readonly ending: Ending }
   /** `ending` applies if `to` has no returns left. */
   | { readonly type: "back"; readonly to: string; readonly ending: Ending }
+  /** Another attempt at this same step, which is sent the findings. The stage keeps its own count. */
+  | { readonly type: "again" }
+  /** The attempt goes on when all of its children are done, or any of them. These steps join its children. */
+  | { readonly type: "delegated"; readonly steps: readonly StepSpec[]; readonly until: "all" | "any" }
 );
 
 export interface Stage<P extends Protocol> {
@@ -70,11 +78,26 @@ export interface StageStarted {
   readonly findings: readonly Finding[];
   /** Set when the run has already stopped short, which only a step that always runs can see. */
   readonly ending: Ending | null;
+  /** The outputs of the steps that it depends on. */
+  readonly inputs?: readonly StepOutput[];
 }
+
+export interface StepOutput {
+  readonly step: string;
+  readonly output: unknown;
+}
+
+export interface ChildrenDone {
+  readonly type: "children-done";
+  /** Of those that the step has not heard of before. */
+  readonly outputs: readonly StepOutput[];
+}
+
+export type StageEvent<P extends Protocol> = StageStarted | ChildrenDone | P["result"];
 
 export type Reducer<P extends Protocol> = (
   stage: Stage<P>,
-  event: StageStarted | P["result"],
+  event: StageEvent<P>,
 ) => { readonly state: Stage<P>; readonly effects: readonly P["request"][] };
 
 // What passes between the kernel and the runtime.
@@ -142,7 +165,12 @@ export interface Transition<P extends Protocol> {
 
 export interface StepState {
   readonly spec: StepSpec;
-  readonly phase: "pending" | "running" | "waiting" | "done";
+  readonly phase: "pending" | "running" | "waiting" | "delegating" | "done";
+  readonly parent: string | null;
+  /** How many of the steps above it write. Each of those lends its turn at writing to its children. */
+  readonly writersAbove: number;
+  readonly children: Children | null;
+  readonly output: unknown;
   /** How many of its dependencies are not done. */
   readonly blockers: number;
   readonly dependents: readonly string[];
@@ -155,15 +183,26 @@ export interface StepState {
   readonly runningSinceMs: number;
 }
 
+export interface Children {
+  readonly until: "all" | "any";
+  readonly unfinished: number;
+  /** Those whose outputs the parent is given when it next wakes. */
+  readonly toReport: readonly string[];
+}
+
+export type Lane = "reading" | `writing ${number}` | "closing";
+
 export interface RunState<P extends Protocol> {
   readonly status: "new" | Status;
   readonly ending: Ending | null;
   readonly work: P["work"];
   readonly steps: Table<StepState>;
   /** Steps whose turn has come, by the lane that they queue in. */
-  readonly queues: Readonly<Record<"reading" | "writing" | "closing", Queue>>;
+  readonly queues: Readonly<Partial<Record<Lane, Queue>>>;
   readonly running: readonly string[];
   readonly waiting: readonly string[];
+  /** Steps that are idle until their children are done. */
+  readonly delegating: readonly string[];
   /** Steps whose attempt the run's ending cut short. Resuming starts them again. */
   readonly interrupted: readonly string[];
   readonly resumptions: number;

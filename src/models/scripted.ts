@@ -1,4 +1,5 @@
 import { Refusal } from "../refusal.ts";
+import { foldersAbove } from "../review/paths.ts";
 import { CRITERIA, SOLID } from "../review/rubric.ts";
 import type { ModelAdapter } from "./types.ts";
 
@@ -27,7 +28,14 @@ export function scripted(script: Script): ModelAdapter {
     name: "scripted",
     steps: [...replies.keys()],
     async complete({ step, call }) {
-      const reply = replies.has(step) ? replies.get(step)?.[call - 1] : STAND_INS.get(step);
+      // A panel's members share the replies of their step, unless they have their own.
+      const list = [step, ...foldersAbove(step)].map((id) => replies.get(id)).find(Boolean);
+      const reply = list
+        ? list[call - 1]
+        : step
+            .split("/")
+            .map((part) => STAND_INS.get(part))
+            .find(Boolean);
       if (reply === undefined) {
         return { text: `The script has no reply number ${call} for "${step}". Add one.`, finish: "error", usage: FREE };
       }

@@ -18,6 +18,10 @@ export interface ModelRequest {
 /** A scratch checkout of the latest tree, lent for one call. What the agent changes in it is its batch. */
 export interface Checkout {
   readonly dir: string;
+  /** The folder to work in, by its path from `dir`, if the step names one. */
+  readonly cwd?: string | undefined;
+  /** The step's permissions forbid any tool that can reach the network. */
+  readonly isOffline?: boolean | undefined;
   /** A step that may not edit fails if the tree changes. */
   readonly mayEdit: boolean;
   /** The `conversation` of this step's last response, and what to say next in it. `messages` still holds everything. */

@@ -19,7 +19,7 @@ const ENVIRONMENT_FILE = /(?:^|\/)\.env(?:rc)?(?:\.[^/]*)?(?<!\.(?:example|sampl
 export const isEnvironmentFile = (path: string) => ENVIRONMENT_FILE.test(foldName(path));
 
 const BUILT_IN: readonly (readonly [what: string, pattern: RegExp])[] = [
-  ["Planbound's own configuration", named("planbound.ya?ml", ".planbound")],
+  ["Planbound's own configuration", named("planbound.ya?ml", ".planbound", ".zenflow/workflows")],
   ["an environment file", ENVIRONMENT_FILE],
   [
     "CI configuration",
@@ -40,7 +40,7 @@ const BUILT_IN: readonly (readonly [what: string, pattern: RegExp])[] = [
 
 /** A glob that names a folder covers all that is beneath it, as people expect of `src` or `src/`.
  * Where a match closes a path, it is wide: any letter case will do, and so will a folder that a wildcard matches. */
-function matcherOf(globs: readonly string[] = [], isWide = false): (path: string) => boolean {
+export function matcherOf(globs: readonly string[] = [], isWide = false): (path: string) => boolean {
   if (globs.length === 0) return () => false;
   const patterns = globs.flatMap((glob) => {
     const bare = glob.normalize("NFC").replace(/^(?:\.?\/)+|\/+$/g, "");

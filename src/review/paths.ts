@@ -53,3 +53,7 @@ export function describeUnsafeName(path: string): string | null {
   if (mayBeTooLong && (path.length > MAX_PATH_LENGTH || path.split("/").some(isNameTooLong))) return "is too long";
   return null;
 }
+
+/** Fills in the two placeholders of a Markdown workflow whose artifacts are in `folder`. */
+export const withPlaceholders = (text: string, folder: string) =>
+  text.replace(/\{(@artifacts_path|task_id)\}/g, (_, name) => (name === "task_id" ? nameOf(folder) : folder));

@@ -16,6 +16,9 @@ export interface Plan {
   readonly docs: readonly PlanEntry[];
 }
 
+/** It permits nothing. */
+export const NO_PLAN: Plan = { summary: "", paths: [], docs: [] };
+
 /** An entry as a Planner writes it. */
 export type WrittenEntry = string | { readonly path: string; readonly action?: Action | undefined };
 

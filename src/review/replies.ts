@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { type Candidate, findJson } from "./find-json.ts";
 import { withoutDotSlash } from "./paths.ts";
 import { ACTIONS, toPlanEntry } from "./plan.ts";
-import { CRITERIA } from "./rubric.ts";
+import { CRITERIA, type Criterion } from "./rubric.ts";
 import { closedObject, describeIssue } from "./schema-errors.ts";
 import { maskSecrets } from "./source/secrets.ts";
 import type { Change } from "./types.ts";
@@ -58,10 +58,22 @@ const read = v.nullish(v.pipe(v.array(path), v.maxLength(MAX_FILES_READ, `ask fo
 
 const score = v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(3));
 
+/** It only sorts a report, so one that makes no sense costs no second call. */
+const criterion = v.fallback(v.nullish(v.picklist(CRITERIA)), undefined);
+
 const remark = v.pipe(
-  v.union([prose, v.object({ path: v.nullish(path, null), message: prose })]),
-  v.transform((given) => (typeof given === "string" ? { path: null, message: given } : given)),
+  v.union([prose, v.object({ path: v.nullish(path, null), message: prose, criterion })]),
+  v.transform((given): { path: string | null; message: string; criterion?: Criterion } => {
+    if (typeof given === "string") return { path: null, message: given };
+    return { path: given.path, message: given.message, ...(given.criterion && { criterion: given.criterion }) };
+  }),
 );
+
+const proposed = {
+  changes: v.nullish(v.array(change), []),
+  needs: v.nullish(v.array(v.object({ path, action, reason: v.nullish(prose, "") })), []),
+  read,
+};
 
 /** Each kind of reply, with the keys that mark an object as an attempt at it. */
 export const REPLIES = {
@@ -76,12 +88,11 @@ export const REPLIES = {
   },
   proposal: {
     marks: ["changes", "needs", "read"],
-    schema: v.object({
-      summary: v.nullish(prose, ""),
-      changes: v.nullish(v.array(change), []),
-      needs: v.nullish(v.array(v.object({ path, action, reason: v.nullish(prose, "") })), []),
-      read,
-    }),
+    schema: v.object({ summary: v.nullish(prose, ""), ...proposed }),
+  },
+  work: {
+    marks: ["changes", "needs", "read"],
+    schema: v.object({ summary: v.nullish(v.string(), ""), output: v.optional(v.unknown()), ...proposed }),
   },
   review: {
     marks: ["scores"],

@@ -1,7 +1,14 @@
 import type { Finding } from "../kernel/types.ts";
 import { compileFence, type Fence } from "./fence.ts";
 import { describeUnsafeName, withoutDotSlash } from "./paths.ts";
-import { type Action, type Permissions, permissionsOf, toPlanEntry, type WrittenEntry } from "./plan.ts";
+import {
+  type Action,
+  type Permissions,
+  type PlanEntry,
+  permissionsOf,
+  toPlanEntry,
+  type WrittenEntry,
+} from "./plan.ts";
 import type { PathFacts } from "./types.ts";
 
 const SHRINK_GUARD_LINES = 40;
@@ -11,8 +18,10 @@ export interface BatchUnderReview {
   /** Every path of the batch and of the batches written before it. A bare path modifies an existing file. */
   readonly batch: readonly (string | PathFacts)[];
   readonly fence?: Fence;
-  /** The Documenter is held to the plan's docs, and may leave things as they are. */
-  readonly author?: "coder" | "documenter";
+  /** The Documenter is held to the plan's docs. Only the Coder must change something. */
+  readonly author?: "coder" | "documenter" | "step";
+  /** The actions that earlier plans granted, and that the batches written under them rest on. */
+  readonly granted?: readonly PlanEntry[] | undefined;
 }
 
 /** What each rule may know besides the facts of its own path. */
@@ -20,6 +29,7 @@ interface Context {
   readonly describeFenced: (path: string) => string | null;
   readonly scope: Permissions;
   readonly plan: Permissions;
+  readonly isDocs: boolean;
   readonly losesTests: boolean;
   readonly gainsSkips: boolean;
 }
@@ -39,9 +49,10 @@ const protectedPath: Rule = ({ path, earlier }, { describeFenced }) => {
   return why && `${why}. Leave it out of the batch: only the user can open it, and no plan can.`;
 };
 
-const unplannedPath: Rule = ({ path, earlier, change }, { scope, plan }) => {
+const unplannedPath: Rule = ({ path, earlier, change }, { scope, plan, isDocs }) => {
   if (earlier || scope.covers(path, change === "added" || change === "absent")) return null;
-  if (plan.covers(path, false)) return "is not among the plan's docs, which are all that the Documenter may change.";
+  if (isDocs && plan.covers(path, false))
+    return "is not among the plan's docs, which are all that the Documenter may change.";
   const why = scope.covers(path, true)
     ? "already exists, and a planned folder admits only new files"
     : "is not planned";
@@ -122,16 +133,19 @@ function judgePath(facts: PathFacts, context: Context): Finding[] {
 }
 
 /** The Senior Reviewer's rules. One finding rejects the whole batch, and every offending path has one. */
-export function reviewBatch({ plan, batch, fence = {}, author = "coder" }: BatchUnderReview): {
+export function reviewBatch({ plan, batch, fence = {}, author = "coder", granted = [] }: BatchUnderReview): {
   readonly approved: boolean;
   readonly findings: readonly Finding[];
 } {
   const paths = batch.map((entry) => (typeof entry === "string" ? { path: withoutDotSlash(entry) } : entry));
   const docs = (plan.docs ?? []).map(toPlanEntry);
-  const whole = permissionsOf([...plan.paths.map(toPlanEntry), ...docs]);
+  const own = [...plan.paths.map(toPlanEntry), ...docs];
+  const whole = permissionsOf([...own, ...granted]);
+  const isDocs = author === "documenter";
   const context: Context = {
     describeFenced: compileFence(fence),
-    scope: author === "documenter" ? permissionsOf(docs) : whole,
+    scope: isDocs ? permissionsOf(docs) : granted.length > 0 ? permissionsOf(own) : whole,
+    isDocs,
     plan: whole,
     ...balanceTests(paths, whole),
   };

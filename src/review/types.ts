@@ -67,3 +67,36 @@ export interface PathFacts {
   readonly editsTestFile?: boolean;
   readonly changesTestRun?: boolean;
 }
+
+export type JsonSchema = Readonly<Record<string, unknown>>;
+
+/** Keys and indices that lead into a value. */
+export type ValuePath = readonly (string | number)[];
+
+/** A gate that needs nothing but the step's result. */
+export type CheckableGate =
+  | { readonly type: "output_contains"; readonly value: string }
+  | { readonly type: "json_schema"; readonly schema: JsonSchema }
+  | {
+      readonly type: "regex_match";
+      readonly pattern: string;
+      readonly flags?: string;
+      readonly in_output_at?: ValuePath;
+    }
+  | { readonly type: "word_count_bounds"; readonly min?: number; readonly max?: number }
+  | { readonly type: "references_input"; readonly input_key: string; readonly in_output_at?: ValuePath }
+  | { readonly type: "artifact_exists"; readonly path: string }
+  | { readonly type: "steps_green"; readonly ids: readonly string[] }
+  | { readonly type: "verdict" };
+
+/** A step's result, as its gates see it. */
+export interface Subject {
+  readonly value: unknown;
+  /** A command's standard output, or else the value as text. */
+  readonly text: string;
+  readonly input: unknown;
+  /** The files that the step created or changed. */
+  readonly produced: readonly string[];
+  /** The commands that it depends on which exited with status 0. */
+  readonly green: readonly string[];
+}

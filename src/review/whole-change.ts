@@ -1,6 +1,6 @@
 import type { Blobs, FileChange, TreeEntry } from "./types.ts";
 
-const isSame = (a: TreeEntry | null, b: TreeEntry | null) => a?.id === b?.id && a?.mode === b?.mode;
+export const isSameEntry = (a: TreeEntry | null, b: TreeEntry | null) => a?.id === b?.id && a?.mode === b?.mode;
 
 export const byPath = (a: { readonly path: string }, b: { readonly path: string }) =>
   Number(a.path > b.path) - Number(a.path < b.path);
@@ -27,7 +27,7 @@ export function extendChange(written: readonly FileChange[], batch: readonly Fil
     const previous = earlier.get(path);
     const change = { path, before: previous ? previous.before : before, after };
     const origin = from === undefined ? previous?.from : nameInBase(from);
-    if (isSame(change.before, after)) whole.delete(path);
+    if (isSameEntry(change.before, after)) whole.delete(path);
     else whole.set(path, after && origin !== path ? { ...change, from: origin } : change);
   }
   // A file whose old path is as it was in the base is a copy, not a rename.

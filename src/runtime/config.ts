@@ -1,15 +1,13 @@
 import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
+import { amount, command, duration, flag, globs, name, optional, panel } from "../review/config-values.ts";
 import { closedObject, describeIssue } from "../review/schema-errors.ts";
-import { amount, command, duration, flag, globs, name, optional } from "./config-values.ts";
 import { parseDocument } from "./document.ts";
 import { PresetSchema, type PresetSettings } from "./presets.ts";
 
 const DEFAULT_TIMEOUT_MS = 20 * 60_000;
 
-const binding = v.lazy((given) =>
-  Array.isArray(given) ? v.never("name one agent: a step cannot have several.") : name,
-);
+const binding = v.lazy((given) => (Array.isArray(given) ? panel : name));
 
 const Config = closedObject({
   agents: optional(v.record(v.string(), PresetSchema, "list each agent under its name.")),

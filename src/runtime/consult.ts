@@ -5,14 +5,16 @@ import type { Checkout, Message, ModelRequest } from "../models/types.ts";
 import { redact } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { describeIssue } from "../review/schema-errors.ts";
+import { shownId } from "../stages/names.ts";
 import { mayRead } from "../stages/questions.ts";
 import type { Call, Question, Result, ResultOf } from "../stages/types.ts";
-import { inCheckout } from "./checkout.ts";
-import { withDeadline } from "./deadline.ts";
-import { REPLY_KIND, readReply } from "./derive.ts";
+import { inCheckout, Trespass } from "./checkout.ts";
+import { Timeout, withDeadline } from "./deadline.ts";
 import { abridge } from "./markdown.ts";
 import { type Prompt, preparePrompt } from "./prompt/messages.ts";
 import { schemaOf } from "./prompt/schema.ts";
+import { readReply } from "./replies.ts";
+import { withArtifacts } from "./trees.ts";
 import type { Agent, Host } from "./types.ts";
 
 const MAX_REPLY_LENGTH = 32 * 1024 * 1024;
@@ -38,13 +40,21 @@ type Response = v.InferOutput<typeof Response>;
 export const errored = (error: unknown, { conceal }: Host): ResultOf<"errored"> => ({
   type: "errored",
   message: abridge(redact(messageOf(error), conceal), ERROR_LENGTH),
+  ...(error instanceof Timeout && { rule: "timeout" }),
+  ...(error instanceof Trespass && { rule: "read-only" }),
 });
 
+const asksForChanges = ({ type, brief }: Question) =>
+  type === "code" || type === "document" || brief.assignment?.access === "write";
+
 /** Puts a question to its step's agent. Whatever the adapter does, this ends with a result and an account of the call. */
-export async function consult(step: string, question: Question, host: Host): Promise<{ result: Result; usage: Usage }> {
-  const agent = host.agents.get(step) as Agent;
+export async function consult(step: string, asked: Question, host: Host): Promise<{ result: Result; usage: Usage }> {
+  const { seat, brief } = asked;
+  const agent = await host.cast.agentFor(step, seat);
   const { adapter, name, isReadOnly } = agent;
-  const mayEdit = !!adapter.usesCheckout && !isReadOnly && REPLY_KIND[question.type] === "proposal";
+  const mayEdit = !!adapter.usesCheckout && !isReadOnly && asksForChanges(asked);
+  const tree = await withArtifacts(host, brief.tree, brief.assignment?.artifacts ?? {});
+  const question = { ...asked, brief: { ...brief, tree } };
   // What is only shown to a model is no part of the run's record.
   const prompt = await preparePrompt(
     question,
@@ -57,7 +67,11 @@ export async function consult(step: string, question: Question, host: Host): Pro
   let usage = usageOf(name, { inputTokens: 0, outputTokens: 0, costUsd: 0 });
   async function call(checkout?: Checkout): Promise<Response> {
     usage = usageOf(name);
-    const response = await complete(agent, requestFor(step, question, prompt, checkout), host.signal);
+    const response = await complete(
+      { ...agent, timeoutMs: seat?.timeoutMs ?? agent.timeoutMs },
+      requestFor(shownId(step), question, prompt, checkout),
+      host.signal,
+    );
     usage = usageOf(name, response.usage);
     return response;
   }
@@ -65,8 +79,9 @@ export async function consult(step: string, question: Question, host: Host): Pro
   try {
     const earlier = question.conversation?.agent === name ? question.conversation : null;
     const resume = earlier && { conversation: earlier.state, message: prompt.continuation() };
+    const terms = { mayEdit, resume, cwd: brief.assignment?.cwd, isOffline: seat?.isOffline };
     const { response, ...traces } = adapter.usesCheckout
-      ? await inCheckout(question.brief, mayEdit, host, (dir) => call({ dir, mayEdit, resume }))
+      ? await inCheckout(question.brief, mayEdit, host, (dir) => call({ dir, ...terms }))
       : { response: await call() };
     const { text, finish, failure, conversation } = response;
     if (finish === "error") return { result: { ...errored(text, host), ...(failure && { failure }) }, usage };
@@ -75,7 +90,7 @@ export async function consult(step: string, question: Question, host: Host): Pro
       ...(finish !== "stop" && { isCutOff: true }),
       ...(conversation !== undefined && { conversation: { agent: name, state: conversation } }),
     };
-    return { result: readReply(question.type, host.conceal(text.toWellFormed()), known, host.objects), usage };
+    return { result: readReply(question, host.conceal(text.toWellFormed()), known, host.objects), usage };
   } catch (error) {
     return { result: errored(error, host), usage };
   }
@@ -101,13 +116,18 @@ function requestFor(step: string, question: Question, prompt: Prompt, checkout?:
       return messages;
     },
     get schema() {
-      return schemaOf(REPLY_KIND[question.type], !checkout && mayRead(question));
+      return schemaOf(question, !checkout && mayRead(question));
     },
   };
 }
 
 async function complete({ adapter, timeoutMs }: Agent, request: ModelRequest, outer: AbortSignal): Promise<Response> {
-  const terms = { timeoutMs, graceMs: adapter.usesCheckout ? WIND_DOWN_MS : 0, outer };
+  const terms = {
+    timeoutMs,
+    graceMs: adapter.usesCheckout ? WIND_DOWN_MS : 0,
+    outer,
+    complaint: "The model did not answer",
+  };
   const response = v.safeParse(
     Response,
     await withDeadline(terms, async (signal) => adapter.complete(request, { signal })),

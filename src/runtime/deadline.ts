@@ -1,9 +1,19 @@
+export class Timeout extends Error {}
+
+interface Terms {
+  readonly timeoutMs: number;
+  readonly graceMs: number;
+  readonly outer: AbortSignal;
+  /** Says what did not happen in time. */
+  readonly complaint: string;
+}
+
 /**
  * Runs `work` with a signal that aborts at the deadline, or with `outer`. From then on it rejects with that cause:
  * as soon as the work has wound down, and after `graceMs` even if the work ignores its signal.
  */
 export async function withDeadline<T>(
-  { timeoutMs, graceMs, outer }: { readonly timeoutMs: number; readonly graceMs: number; readonly outer: AbortSignal },
+  { timeoutMs, graceMs, outer, complaint }: Terms,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
   outer.throwIfAborted();
@@ -17,7 +27,7 @@ export async function withDeadline<T>(
       controller.abort(reason);
     };
     cancel = () => stop(outer.reason);
-    timer = setTimeout(() => stop(new Error(`The model did not answer within ${timeoutMs / 1000} s.`)), timeoutMs);
+    timer = setTimeout(() => stop(new Timeout(`${complaint} within ${timeoutMs / 1000} s.`)), timeoutMs);
   });
   outer.addEventListener("abort", cancel);
   try {

@@ -3,12 +3,12 @@ import { type Applied, applyToCheckout } from "../workspace/git/apply.ts";
 import { applyToBranch } from "../workspace/git/branch.ts";
 import type { Delivery } from "../workspace/git/merge.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
-import { outputsOf, type RunResult } from "./summary.ts";
+import type { RunResult } from "./summary.ts";
 
 /** What a run delivered or, failing that, its last approved batch. Null if it wrote nothing. */
 async function changeOf({ git }: Repository, run: RunResult): Promise<Delivery | null> {
-  const tree = run.tree ?? outputsOf(run.steps, "writer").at(-1)?.tree;
-  if (tree === undefined) return null;
+  const tree = run.tree ?? run.writtenTree;
+  if (tree === null || tree === run.base) return null;
   const types = await git.text(["cat-file", "--batch-check"], { input: `${run.base}\n${tree}\n` });
   if (types.includes("missing")) {
     throw new Refusal(
@@ -54,7 +54,7 @@ export async function applyRun(
       `Run ${run.id} did not succeed (${run.status}). To take its last approved batch anyway, add --unverified.`,
     );
   }
-  const message = (run.status === "succeeded" && run.output) || run.task;
+  const message = (run.status === "succeeded" && run.summary) || run.task;
   const applied = await (branch === undefined
     ? applyToCheckout(repository, change)
     : applyToBranch(repository, change, branch, message.replaceAll("\0", "")));

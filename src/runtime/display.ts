@@ -30,3 +30,10 @@ export const formatCost = (costUsd: number | null) =>
 export const formatDuration = (ms: number) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
 
 export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+const MAX_LISTED = 20;
+
+export function abridgeList(items: readonly string[]): string[] {
+  const more = items.length - MAX_LISTED;
+  return more > 0 ? [...items.slice(0, MAX_LISTED), `and ${more} more`] : [...items];
+}

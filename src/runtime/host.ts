@@ -1,17 +1,18 @@
 import type { Journal } from "../journal/types.ts";
 import type { Budget } from "../kernel/budget.ts";
-import type { RunEvent } from "../kernel/types.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
-import type { Commands, Roles } from "../stages/types.ts";
-import type { Session, Workspace } from "../workspace/types.ts";
-import { type Cast, type Casting, cast, recast, type StoredCasting } from "./casting.ts";
+import type { Workspace } from "../workspace/types.ts";
+import { cast, type Lineup, type ReadyCast } from "./casting/cast.ts";
+import type { Casting } from "./casting/choice.ts";
 import { type Config, loadConfig, type Settings } from "./config.ts";
-import { drive, type History } from "./loop.ts";
+import { type Arrival, drive, type History } from "./loop.ts";
 import { narrate, type Progress } from "./progress.ts";
 import { type Secrecy, secrecyFor } from "./secrecy.ts";
 import { type RunResult, Summary } from "./summary.ts";
+import type { Host } from "./types.ts";
+import type { Shelf, WorkflowReference } from "./workflows/catalog.ts";
 
 // What starting a run and resuming one have in common.
 
@@ -19,6 +20,8 @@ import { type RunResult, Summary } from "./summary.ts";
 export interface HostOptions extends Settings, Casting {
   readonly workspace: Workspace;
   readonly journal: Journal;
+  /** By default, the seven stages. */
+  readonly workflow?: WorkflowReference | undefined;
   /** Where agents find their programs and keys. By default, this process's environment. */
   readonly env?: NodeJS.ProcessEnv | undefined;
   /** Aborting it ends the run as canceled. */
@@ -26,76 +29,72 @@ export interface HostOptions extends Settings, Casting {
   readonly onProgress?: ((progress: Progress) => void) | undefined;
 }
 
-/** An open workspace, its configuration, and agents that are ready to be called. */
-export interface Readied extends Secrecy, Pick<HostOptions, "journal" | "signal" | "onProgress"> {
+/** An open workspace, with its configuration. */
+export interface Opened extends Secrecy, Pick<HostOptions, "journal" | "signal" | "onProgress"> {
   readonly config: Config;
-  readonly cast: Cast;
+  readonly shelf: Shelf;
+  readonly objects: ObjectStore;
+  /** The configuration's own limits. */
   readonly budget: Budget;
   readonly notify: (message: string) => void;
+  readonly castFor: (casting: Casting, lineup: Lineup) => Promise<ReadyCast>;
 }
 
-/** Readies everything for `work`, or refuses. `earlier` is the casting that a resumed run last had. */
-export async function withHost<T>(
-  options: HostOptions,
-  earlier: StoredCasting | null,
-  work: (host: Readied) => Promise<T>,
-): Promise<T> {
-  const { workspace, journal, env = process.env, signal, onProgress, script, model, steps, ...settings } = options;
+export async function withWorkspace<T>(options: HostOptions, work: (opened: Opened) => Promise<T>): Promise<T> {
+  const { workspace, journal, env = process.env, signal, onProgress, ...rest } = options;
+  const { script, model, steps, workflow, ...settings } = rest;
   const session = await workspace.open();
   try {
     const config = await loadConfig(session.configs, settings);
     const secrecy = secrecyFor(session, config, env);
     const notify = (text: string) => onProgress?.({ type: "notice", message: redact(text, secrecy.conceal) });
-
-    const { root } = session;
-    const chosen = await cast(earlier ? recast(earlier, options, root) : options, config, { root, env });
-    refuseWithoutCheckout(chosen, session);
-    [...chosen.notices, ...session.warnings].forEach(notify);
-
+    const { root, readFile, lend } = session;
     const { dollars, tokens, wallclock: wallclockMs } = config.budget ?? {};
-    const budget = { dollars, tokens, wallclockMs };
-    return await work({ ...secrecy, journal, signal, onProgress, config, cast: chosen, budget, notify });
+    return await work({
+      ...secrecy,
+      ...{ journal, signal, onProgress, config, notify },
+      shelf: { root, readFile, presets: Object.keys(config.agents ?? {}) },
+      objects: new ObjectStore(hashNameOf(session.base), session.read),
+      budget: { dollars, tokens, wallclockMs },
+      async castFor(casting, lineup) {
+        const chosen = await cast(casting, lineup, config, { root, env, canLend: !!lend });
+        [...chosen.notices, ...session.warnings].forEach(notify);
+        return chosen;
+      },
+    });
   } finally {
     await session.close();
   }
 }
 
-function refuseWithoutCheckout({ agents }: Cast, session: Session): void {
-  const agent = [...agents.values()].find(({ adapter }) => adapter.usesCheckout);
-  if (agent && !session.lend) throw new Refusal(`The agent "${agent.name}" works on files on disk. Use gitWorkspace.`);
+interface Precautions {
+  readonly runsCommands: boolean;
+  readonly isReal: boolean;
+  readonly copy: readonly string[] | undefined;
 }
 
-/** Keeps credentials from these commands, and puts them in the sandbox if they will run a real model's code. */
-export async function confine(host: Readied, { test, setup, lock }: Commands): Promise<void> {
-  const { session, harmless: env, config } = host;
-  const sandbox = (test ?? setup ?? lock) !== null && (config.sandbox ?? host.cast.isReal);
+/** Keeps credentials from the run's commands, and puts them in the sandbox if they will run a real model's code. */
+export async function confine(opened: Opened, { runsCommands, isReal, copy }: Precautions): Promise<void> {
+  const { session, harmless: env, config } = opened;
   try {
-    await session.confine({ env, sandbox });
+    await session.confine({ env, copy, sandbox: runsCommands && (config.sandbox ?? isReal) });
   } catch (error) {
-    if (host.cast.isReal || !(error instanceof Refusal)) throw error;
-    host.notify("There is no working sandbox, so this scripted run goes without one.");
-    await session.confine({ env, sandbox: false });
+    if (isReal || !(error instanceof Refusal)) throw error;
+    opened.notify("There is no working sandbox, so this scripted run goes without one.");
+    await session.confine({ env, copy, sandbox: false });
   }
 }
 
-/** Drives a run from its history until it ends. */
-export async function carryOn(
-  host: Readied,
-  run: string,
-  history: History,
-  first: RunEvent<Roles>,
-): Promise<RunResult> {
-  const { session, journal, signal, conceal } = host;
-  const objects = new ObjectStore(hashNameOf(session.base), session.read);
-  // The replies and logs of earlier entries are in the journal alone.
-  const earlier = await journal.objects(history.entries.flatMap((entry) => entry.objects));
-  for (const { bytes, type } of earlier) objects.put(bytes, type);
+/** A run that is ready to go on. */
+export type Readied = Opened & Pick<Host, "run" | "flows"> & { readonly cast: ReadyCast };
 
+/** Drives a run from its history until it ends, or waits for a person. */
+export async function carryOn(host: Readied, history: History, first: readonly Arrival[]): Promise<RunResult> {
   const summary = new Summary(history.entries);
   // A script spends nothing, so no limit is escaped by its silence on usage.
   const onEntry = narrate(summary, host.cast.isReal ? host.budget : {}, (progress) => host.onProgress?.(progress));
-  signal?.throwIfAborted();
-  await drive(history, first, { run, agents: host.cast.agents, session, objects, conceal, journal, signal, onEntry });
+  host.signal?.throwIfAborted();
+  await drive(history, first, { ...host, signal: host.signal, onEntry });
   return summary.result();
 }
 

@@ -1,49 +1,57 @@
 import type { Entry, Journal } from "../journal/types.ts";
-import { initialState, isLive, isOpenKey } from "../kernel/step.ts";
+import type { Budget } from "../kernel/budget.ts";
+import { initialState, isOpenKey } from "../kernel/step.ts";
 import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import type { GitObject } from "../objects/store.ts";
-import type { Roles } from "../stages/types.ts";
+import type { Advance, Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
 import { perform } from "./perform.ts";
 import type { Host } from "./types.ts";
+import type { Advanced } from "./workflows/flows.ts";
 
 const TICKS_IN_BUDGET = 100;
 const SHORTEST_TICK_MS = 100;
 
-interface Arrival {
+export interface Arrival {
   readonly event: RunEvent<Roles>;
   readonly objects?: ReadonlyMap<string, GitObject>;
 }
 
 /** These cost nothing and can be repeated unnoticed, so they need not wait for the disk. */
-const isFree = ({ request }: Effect<Roles>) => request.type === "inspect" || request.type === "write";
+const isFree = ({ request }: Effect<Roles>) =>
+  ["inspect", "write", "tick"].includes(request.type) || (request.type === "check" && request.gate.type !== "callback");
 
 export interface Driver extends Omit<Host, "signal"> {
   readonly journal: Journal;
+  readonly budget: Budget;
   /** Aborting it cancels the run. */
   readonly signal: AbortSignal | undefined;
   /** Told of each entry once it is in the journal. */
   readonly onEntry: (entry: Entry<Roles>) => void;
 }
 
-/** Where a run's entries leave it: its state, and the effects that it asked for and heard nothing of. */
+/** Where a run's entries leave it: its state, the effects that it heard nothing of, and how its flows have moved. */
 export function restore(entries: readonly Entry<Roles>[]) {
   const unanswered = new Map<string, Effect<Roles>>();
+  const advances: Advanced[] = [];
   let state: RunState<Roles> = initialState;
   for (const { event } of entries) {
+    if (event.type === "result-arrived" && event.result.type === "advanced") {
+      advances.push({ request: unanswered.get(event.key)?.request as Advance, result: event.result });
+    }
     const transition = step(state, event);
     state = transition.state;
     for (const effect of transition.effects) unanswered.set(effect.key, effect);
   }
-  return { entries, state, unanswered: [...unanswered.values()].filter(({ key }) => isOpenKey(state, key)) };
+  return { entries, state, advances, unanswered: [...unanswered.values()].filter(({ key }) => isOpenKey(state, key)) };
 }
 
 export type History = ReturnType<typeof restore>;
 
 /** The one loop: takes an event, decides, journals, and starts the effects whose results are the next events. */
-export async function drive(history: History, first: RunEvent<Roles>, driver: Driver): Promise<void> {
-  const { journal, signal, onEntry, ...host } = driver;
-  const inbox: Arrival[] = [{ event: first }];
+export async function drive(history: History, first: readonly Arrival[], driver: Driver): Promise<void> {
+  const { journal, signal, onEntry, budget, ...host } = driver;
+  const inbox = [...first];
   let wake = () => {};
   const post = (arrival: Arrival) => {
     inbox.push(arrival);
@@ -52,7 +60,7 @@ export async function drive(history: History, first: RunEvent<Roles>, driver: Dr
   const cancel = () => post({ event: { type: "run-canceled", atMs: Date.now(), reason: "The run was canceled." } });
   signal?.addEventListener("abort", cancel);
 
-  const limitMs = "budget" in first ? first.budget.wallclockMs : undefined;
+  const limitMs = budget.wallclockMs;
   const tick = () => post({ event: { type: "time-passed", atMs: Date.now() } });
   const clock = limitMs ? setInterval(tick, Math.max(limitMs / TICKS_IN_BUDGET, SHORTEST_TICK_MS)) : undefined;
 
@@ -88,7 +96,7 @@ export async function drive(history: History, first: RunEvent<Roles>, driver: Dr
       if (effects.length === 0 || !effects.every(isFree)) await scribe.flush();
       [...unanswered, ...effects].forEach(launch);
       unanswered = [];
-    } while (isLive(state.status));
+    } while (state.status === "running" || inbox.length > 0);
   } finally {
     clearInterval(clock);
     signal?.removeEventListener("abort", cancel);

@@ -18,3 +18,8 @@ type Part = string | false | null | undefined;
 export const paragraphs = (...parts: Part[]) => parts.filter(Boolean).join("\n\n");
 
 export const section = (title: string, ...parts: Part[]) => parts.some(Boolean) && paragraphs(`## ${title}`, ...parts);
+
+export const list = (items: readonly string[]) => items.map((item) => `- ${item}`).join("\n");
+
+export const table = (header: readonly string[], rows: readonly (readonly (string | number)[])[]) =>
+  rows.length > 0 && [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");

@@ -1,15 +1,30 @@
 import { match, P } from "ts-pattern";
 import { entriesOf } from "../review/plan.ts";
+import { verdictOf } from "../review/rubric.ts";
+import { asText } from "../review/values.ts";
 import type { Outputs } from "../stages/types.ts";
+import { describeExit } from "../stages/verification.ts";
 import { counted, formatCost, formatDuration } from "./display.ts";
 import type { RunResult, StepRecord } from "./summary.ts";
 
-type Attempt = { [Stage in keyof Outputs]: { stage: Stage; output: Outputs[Stage] | null } }[keyof Outputs];
+type Attempt =
+  | { [Stage in keyof Outputs]: { stage: Stage; output: Outputs[Stage] | null } }[keyof Outputs]
+  | { stage: "agent" | "graph" | "checklist" | "flow"; output: unknown }
+  | { stage: "command"; output: { exit_code: number | null } | null }
+  | { stage: "human"; output: boolean | null };
 
 /** What came of an attempt, in a few words. */
 export const describeAttempt = (step: Readonly<StepRecord>): string =>
   match(step as Attempt)
+    .when(
+      () => step.outcome === "waiting",
+      () => "waits for an answer",
+    )
     .with({ output: null }, () => step.outcome)
+    .with({ stage: P.union("agent", "graph", "checklist", "flow") }, ({ output }) => asText(output) || step.outcome)
+    .with({ stage: "command", output: { exit_code: P.select() } }, describeExit)
+    .with({ stage: "human", output: P.boolean }, ({ output }) => (output ? "yes" : "no"))
+    .with({ stage: "panelist", output: { scores: P.select() } }, verdictOf)
     .with({ stage: "baseline", output: { passed: P.select() } }, (passed) =>
       passed ? "the tests pass before any change" : "the tests already fail before any change",
     )
@@ -20,7 +35,7 @@ export const describeAttempt = (step: Readonly<StepRecord>): string =>
     .with({ stage: "coder", output: P.nonNullable }, ({ output: { needs, summary } }) =>
       needs.length > 0 ? "asked to amend the plan" : summary || "proposed a batch",
     )
-    .with({ stage: "senior-reviewer", output: { verdict: P.select() } }, (verdict) => verdict)
+    .with({ stage: P.union("senior-reviewer", "reviewer"), output: { verdict: P.select() } }, (verdict) => verdict)
     .with({ stage: "writer", output: { paths: P.select() } }, (paths) => `wrote ${counted(paths.length, "path")}`)
     .with({ stage: "tester", output: { tests: "none" } }, () => "nothing was tested")
     .with({ stage: "tester", output: P.nonNullable }, ({ output: { tests, originalTests } }) =>
@@ -28,7 +43,7 @@ export const describeAttempt = (step: Readonly<StepRecord>): string =>
     )
     .with({ stage: "documenter", output: { docs: P.select() } }, (docs) => `docs ${docs}`)
     .with({ stage: "reporter", output: P.nonNullable }, ({ output: { tree, changed } }) =>
-      tree === null ? "nothing to deliver" : `${counted(changed.length, "path")} to deliver`,
+      tree === null || changed.length === 0 ? "nothing to deliver" : `${counted(changed.length, "path")} to deliver`,
     )
     .exhaustive();
 
@@ -49,3 +64,11 @@ export const describeUsage = (step: Readonly<StepRecord>): string =>
   ]
     .filter(Boolean)
     .join(", ");
+
+const RESULT_LENGTH = 500;
+
+/** Why a run stopped short, or else what it came to. Empty while it goes on. */
+export function describeResult({ reason, output, summary }: RunResult): string {
+  const said = reason ?? (typeof output === "string" ? output : (summary ?? ""));
+  return reason === null && said.length > RESULT_LENGTH ? `${said.slice(0, RESULT_LENGTH).toWellFormed()}…` : said;
+}

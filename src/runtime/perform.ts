@@ -1,41 +1,47 @@
-import { match, P } from "ts-pattern";
+import { match } from "ts-pattern";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect } from "../kernel/types.ts";
-import { writeTree } from "../objects/tree.ts";
 import { redact } from "../process/credentials.ts";
-import type { Lock, Result, Roles, Test, Write } from "../stages/types.ts";
+import { MODE } from "../review/paths.ts";
+import type { TreeEntry } from "../review/types.ts";
+import type { Lock, Question, Request, Result, Roles, Test, Write } from "../stages/types.ts";
+import { runStep } from "./commands.ts";
 import { consult, errored } from "./consult.ts";
-import { inspect, readChange } from "./derive.ts";
-import type { Host } from "./types.ts";
+import { checkGate, inspect, readChange } from "./derive.ts";
+import { storeTree } from "./trees.ts";
+import type { Flows, Host } from "./types.ts";
 
 /** Carries out one effect. It never rejects: a failure is a result like any other, for the stage to judge. */
 export async function perform(
   { step, request }: Effect<Roles>,
   host: Host,
 ): Promise<{ result: Result; usage?: Usage }> {
-  const { objects } = host;
   try {
-    return await match(request)
-      .with({ type: P.union("plan", "code", "score", "document") }, (question) => consult(step, question, host))
-      .with({ type: "inspect" }, async (asked) => ({ result: await inspect(asked, objects) }))
-      .with({ type: "write" }, async (asked) => ({ result: await write(asked, host) }))
-      .with({ type: "test" }, async (asked) => ({ result: await test(asked, host) }))
-      .with({ type: "lock" }, async (asked) => ({ result: await lock(asked, host) }))
-      .exhaustive();
+    return "paid" in request ? await consult(step, request, host) : { result: await resultOf(step, request, host) };
   } catch (error) {
     return { result: errored(error, host) };
   }
 }
 
-const putLog = (output: string, { objects, conceal }: Host) => objects.putText(redact(output, conceal));
+const resultOf = (step: string, request: Exclude<Request, Question>, host: Host) =>
+  match(request)
+    .returnType<Promise<Result>>()
+    .with({ type: "inspect" }, (asked) => inspect(asked, host.objects))
+    .with({ type: "write" }, (asked) => write(asked, host))
+    .with({ type: "test" }, (asked) => test(asked, host))
+    .with({ type: "lock" }, (asked) => lock(asked, host))
+    .with({ type: "run" }, (asked) => runStep(asked, host))
+    .with({ type: "survey" }, () => survey(host))
+    .with({ type: "check" }, (asked) =>
+      asked.gate.type === "callback"
+        ? (host.flows as Flows).check(step, asked.gate.name, asked.subject, host)
+        : checkGate(asked.gate, asked),
+    )
+    .with({ type: "tick" }, async (asked) => (await import("./workflows/checklists.ts")).tickPlan(asked, host))
+    .with({ type: "advance" }, (asked) => (host.flows as Flows).advance(asked, host))
+    .exhaustive();
 
-async function storeTree({ run, session, objects }: Host, base: string, changes: Parameters<typeof writeTree>[2]) {
-  const tree = await writeTree(objects, base, changes);
-  await objects.load(changes.flatMap(({ after }) => after?.id ?? []));
-  const written = changes.filter(({ after }) => after).map(({ path }) => path);
-  await session.keep(run, tree, objects.touched, written);
-  return tree;
-}
+const putLog = (output: string, { objects, conceal }: Host) => objects.putText(redact(output, conceal));
 
 async function write({ base, change }: Write, host: Host): Promise<Result> {
   return { type: "written", tree: await storeTree(host, base, await readChange(host.objects, change)) };
@@ -70,4 +76,10 @@ async function lock({ base, change, command, lockfiles, timeoutMs }: Lock, host:
   );
   const stored = Array.from(files, ([path, bytes]) => ({ path, blob: objects.put(bytes) }));
   return { type: "locked", exitCode, log: putLog(output, host), files: stored };
+}
+
+async function survey({ session, objects }: Host): Promise<Result> {
+  const isFile = (entry: TreeEntry | null) => entry?.mode !== MODE.submodule;
+  const changes = (await session.uncommitted()).filter(({ before, after }) => isFile(before) && isFile(after));
+  return { type: "surveyed", change: changes.length > 0 ? objects.putText(JSON.stringify(changes)) : null };
 }

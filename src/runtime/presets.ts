@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { CLIS, PROVIDERS, type Preset } from "../models/types.ts";
 import { Refusal } from "../refusal.ts";
+import { amount, duration, flag, name, optional } from "../review/config-values.ts";
 import { closedObject, suggest } from "../review/schema-errors.ts";
-import { amount, duration, flag, name, optional } from "./config-values.ts";
 
 /** An entry of `agents`, as it is written. */
 export type PresetSettings = Preset & { readonly timeout?: string; readonly readOnly?: boolean };
@@ -58,11 +58,19 @@ export const PresetSchema = v.lazy((given) => {
 export type CheckedPreset = v.InferOutput<typeof PresetSchema>;
 
 /** A preset from the configuration, or one that spells itself out: "claude", "codex/MODEL" or "anthropic/MODEL". */
-export function findPreset(reference: string, configured: Readonly<Record<string, CheckedPreset>> = {}): CheckedPreset {
+export function findPreset(
+  reference: string,
+  configured: Readonly<Record<string, CheckedPreset>> = {},
+  otherModel?: string,
+): CheckedPreset {
   const named = Object.hasOwn(configured, reference) && configured[reference];
-  if (named) return named;
+  if (named && otherModel === undefined) return named;
+  if (named && "command" in named) throw new Refusal(`The agent "${reference}" is a command, which takes no "model".`);
+  // Prices that were set for one model say nothing of another.
+  if (named)
+    return { ...named, model: otherModel as string, prices: named.model === otherModel ? named.prices : undefined };
   const [first = "", ...rest] = reference.split("/");
-  const model = rest.join("/") || undefined;
+  const model = otherModel ?? (rest.join("/") || undefined);
   const cli = CLIS.find((known) => known === first);
   if (cli) return { cli, model };
   const provider = PROVIDERS.find((known) => known === first);
@@ -76,3 +84,6 @@ export function describePreset(preset: CheckedPreset): string {
   if ("command" in preset) return [preset.command, ...(preset.args ?? [])].join(" ");
   return ["cli" in preset ? preset.cli : preset.provider, preset.model].filter(Boolean).join("/");
 }
+
+/** One model is the same model through its maker's program or through its maker's API. */
+export const modelOf = (description: string) => description.replace(/^\w[\w-]*\//, "");

@@ -13,8 +13,10 @@ export function narrate(summary: Summary, budget: Budget, tell: (progress: Progr
   return (entry: Entry<Roles>): void => {
     const { event } = entry;
     const usage = event.type === "result-arrived" && event.result.type !== "errored" && event.usage;
-    const message = usage && describeUncounted(usage, budget);
-    if (message && !told.has(message)) {
+    const skipped = event.type === "result-arrived" && "skipped" in event.result ? event.result.skipped : [];
+    const passedOver = skipped.map((name) => `The step "${name}" is marked [-], so it is passed over.`);
+    for (const message of [usage && describeUncounted(usage, budget), ...passedOver]) {
+      if (!message || told.has(message)) continue;
       told.add(message);
       tell({ type: "notice", message });
     }

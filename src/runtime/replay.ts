@@ -9,7 +9,8 @@ import { messageOf } from "../refusal.ts";
 import { quote } from "../review/text.ts";
 import type { Request, Result, Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
-import { inspect, readReply, treeAfter } from "./derive.ts";
+import { checkGate, inspect, treeAfter } from "./derive.ts";
+import { readReply } from "./replies.ts";
 import { findRun } from "./stored.ts";
 import { type RunResult, Summary } from "./summary.ts";
 
@@ -25,8 +26,9 @@ export const exportRun = async (journal: Journal, reference: string): Promise<st
   writeRecording(journal, await findRun(journal, reference), separateCredentials(process.env).conceal);
 
 /**
- * Decides a recorded run again. Raw replies and the exit statuses of commands come from the recording. Parsed replies,
- * facts, tree ids and decisions are all worked out afresh, with no model, command or repository.
+ * Decides a recorded run again. Raw replies, what commands did and the steps that a workflow added come from the
+ * recording. Parsed replies, facts, gates, tree ids and decisions are all worked out afresh, with no model, command,
+ * workflow file or repository.
  */
 export async function replay(text: string, name = "The recording"): Promise<ReplayResult> {
   const recording = readRecording(text, name);
@@ -76,16 +78,17 @@ async function workOutAgain(request: Request, recorded: Result, objects: ObjectS
   if (recorded.type === "errored") return recorded;
   try {
     return await match(request)
-      .with({ type: P.union("plan", "code", "score", "document") }, async ({ type }) => {
+      .with({ paid: true }, async (question) => {
         if (!("reply" in recorded)) return recorded;
-        return readReply(type, await objects.readText(recorded.reply), recorded.call ?? {}, objects);
+        return readReply(question, await objects.readText(recorded.reply), recorded.call ?? {}, objects);
       })
       .with({ type: "inspect" }, (asked) => inspect(asked, objects))
       .with({ type: "write" }, async ({ base, change }) => ({
         type: "written" as const,
         tree: await treeAfter(objects, base, change),
       }))
-      .with({ type: P.union("test", "lock") }, () => recorded)
+      .with({ type: "check" }, (asked) => (asked.gate.type === "callback" ? recorded : checkGate(asked.gate, asked)))
+      .with({ type: P.union("test", "lock", "run", "survey", "tick", "advance") }, () => recorded)
       .exhaustive();
   } catch (error) {
     if (error instanceof Withheld) return recorded;

@@ -1,34 +1,37 @@
 import type { Journal } from "../journal/types.ts";
 import { entriesOf, type Plan, type PlanEntry } from "../review/plan.ts";
-import { CRITERIA } from "../review/rubric.ts";
 import { holdsSecret, maskSecrets, SECRET_MASK } from "../review/source/secrets.ts";
 import { markdownCode as code, formatCost, formatDuration, plain, markdownText as text } from "./display.ts";
-import { abridge, codeBlock, paragraphs, section } from "./markdown.ts";
-import { describeAttempt, describeTests, describeTokens } from "./outcomes.ts";
+import { abridge, codeBlock, list, paragraphs, section, table } from "./markdown.ts";
+import { describeAttempt, describeResult, describeTests, describeTokens } from "./outcomes.ts";
+import { reviewSections, reviewsOf } from "./report-review.ts";
 import { outputsOf, type RunResult } from "./summary.ts";
 
 const EVIDENCE_LENGTH = 3000;
-
-const list = (items: readonly string[]) => items.map((item) => `- ${item}`).join("\n");
-
-const table = (header: readonly string[], rows: readonly (readonly (string | number)[])[]) =>
-  rows.length > 0 && [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 
 /** A run as Markdown. Every figure in it comes from the journal. */
 export async function renderReport(journal: Journal, run: RunResult): Promise<string> {
   const report = paragraphs(
     `# ${text(maskSecrets(run.task).trim().split("\n")[0] as string)}`,
-    `**${run.status}**${run.status === "running" ? "" : `: ${text(maskSecrets(run.reason ?? run.output ?? ""))}`}`,
+    `**${run.status}**${describeResult(run) === "" ? "" : `: ${text(maskSecrets(describeResult(run)))}`}`,
     list([
       `Run: ${code(run.id)}`,
+      ...(run.workflow === null ? [] : [`Workflow: ${text(run.workflow)}`]),
       `Tests: ${describeTests(run)}${run.testCommand === null ? "" : ` (${code(maskSecrets(run.testCommand))})`}`,
       ...(run.baseline?.passed === false ? ["The tests already failed before any change."] : []),
       ...(run.tree === null ? [] : [`Tree: ${code(run.tree)}`]),
       `Cost: ${formatCost(run.costUsd)}`,
     ]),
     planSection(run),
-    section("Delivered", list(run.changed.map(code)), describeUntouched(run), describeIgnored(run)),
-    reviewSection(run),
+    section(
+      "Delivered",
+      list(run.changed.map(code)),
+      describeUntouched(run),
+      describeIgnored(run),
+      describeLeftovers(run),
+    ),
+    section("Artifacts", list(Object.keys(run.artifacts).map(code))),
+    ...reviewSections(run),
     section("Findings", ...(await describeFindings(journal, run))),
     section(
       "Steps",
@@ -49,13 +52,22 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
 const describeEntry = ({ path, action, lockfileOf }: PlanEntry) =>
   code(path) + (lockfileOf ? ` (lockfile of ${code(lockfileOf)})` : action === "edit" ? "" : ` (${action})`);
 
+const describePlan = ({ summary, paths, docs }: Plan) =>
+  paragraphs(
+    text(summary),
+    list([...paths.map(describeEntry), ...docs.map((entry) => `${describeEntry(entry)} (docs)`)]),
+  );
+
 function planSection({ steps }: RunResult) {
-  const [first, ...amended] = outputsOf(steps, "planner");
+  // While it waits for approval, a Planner's output is its question.
+  const plans = outputsOf(steps, "planner").filter((plan) => "paths" in plan);
+  // Where the Planner serves several steps, a later plan need be no amendment of the one before.
+  if (steps.some(({ stage }) => stage === "agent")) return section("Plans", ...plans.map(describePlan));
+  const [first, ...amended] = plans;
   if (!first) return null;
   return section(
     "Plan",
-    text(first.summary),
-    list([...first.paths.map(describeEntry), ...first.docs.map((entry) => `${describeEntry(entry)} (docs)`)]),
+    describePlan(first),
     ...amended.map((plan, index) => describeAmendment(index + 1, amended[index - 1] ?? first, plan)),
   );
 }
@@ -84,34 +96,19 @@ function describeIgnored({ steps }: RunResult) {
   );
 }
 
-function reviewSection({ steps }: RunResult) {
-  const reviews = outputsOf(steps, "senior-reviewer").filter(({ scores }) => scores !== null);
-  const last = reviews.at(-1);
-  if (!last) return null;
-  const words = (criterion: string) => criterion.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
-  // The remarks of a review that sent the batch back are among the findings.
-  const remarks = last.verdict === "merge-ready" ? last.remarks : [];
-  return section(
-    "Review",
-    table(
-      ["Criterion", ...reviews.map((_, index) => (reviews.length > 1 ? `Review ${index + 1}` : "Score"))],
-      [
-        ...CRITERIA.map((criterion) => [
-          words(criterion),
-          ...reviews.map(({ scores }) => `${scores?.[criterion]} of 3`),
-        ]),
-        ["verdict", ...reviews.map(({ verdict }) => verdict)],
-      ],
-    ),
-    list(remarks.map(({ path, message }) => `${path === null ? "" : `${code(path)}: `}${text(message)}`)),
-  );
+function describeLeftovers({ steps }: RunResult) {
+  const left = new Set(steps.flatMap(({ leftovers }) => leftovers ?? []));
+  return left.size > 0 && `Left by commands outside their paths, so not delivered: ${[...left].map(code).join(", ")}`;
 }
 
 async function describeFindings(journal: Journal, { steps }: RunResult): Promise<string[]> {
   const described: string[] = [];
-  for (const { id, findings } of steps) {
+  const lastReviews: unknown[] = Array.from(reviewsOf({ steps }).values(), (reviews) => reviews.at(-1));
+  for (const { id, findings, output } of steps) {
     const items = [];
-    for (const { rule, path, message, evidence } of findings) {
+    // The last review's remarks are shown with its scores.
+    const isLastReview = lastReviews.includes(output);
+    for (const { rule, path, message, evidence } of isLastReview ? findings.slice(0, 1) : findings) {
       const where = path === null || message.includes(path) ? "" : ` in ${code(path)}`;
       items.push(`- ${code(rule)} from ${text(id)}${where}: ${text(message)}`);
       const [stored] = evidence ? await journal.objects([evidence]) : [];

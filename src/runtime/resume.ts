@@ -1,34 +1,127 @@
 import type { Entry } from "../journal/types.ts";
 import { isResumable } from "../kernel/step.ts";
+import { lookUp, valuesOf } from "../kernel/table.ts";
+import type { RunState, StepState } from "../kernel/types.ts";
+import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
+import { suggest } from "../review/schema-errors.ts";
+import { ROOT, shownId } from "../stages/names.ts";
+import type { FlowTerms } from "../stages/terms.ts";
 import type { Roles } from "../stages/types.ts";
-import type { StoredCasting } from "./casting.ts";
-import { carryOn, confine, type HostOptions, whileClaimed, withHost } from "./host.ts";
-import { restore } from "./loop.ts";
+import type { Lineup } from "./casting/cast.ts";
+import { recast } from "./casting/stored.ts";
+import { carryOn, confine, type HostOptions, type Opened, whileClaimed, withWorkspace } from "./host.ts";
+import { type Arrival, type History, restore } from "./loop.ts";
 import { findRun } from "./stored.ts";
 import { type RunResult, Summary } from "./summary.ts";
+import type { Launch } from "./types.ts";
 
 /** The task, the fence and the commands stay as the run began. The agents and the budget may change. */
 export type ResumeOptions = Omit<HostOptions, "test" | "setup" | "lock" | "allow" | "protect" | "unprotect">;
 
-/** Continues a run that was killed, canceled or stopped by an error, repeating no finished step. Any other is only read. */
-export async function resumeRun(reference: string, options: ResumeOptions): Promise<RunResult> {
-  const { journal } = options;
-  const id = await findRun(journal, reference);
-  return whileClaimed(journal, id, async () => {
-    const entries = (await journal.read(id)) as readonly Entry<Roles>[];
-    const history = restore(entries);
-    if (!isResumable(history.state)) return new Summary(entries).result();
-    const stored = entries.flatMap(({ event }) => ("launch" in event ? [event.launch as StoredCasting] : [])).at(-1);
+export interface Answer {
+  readonly isYes: boolean;
+  /** Which of the waiting steps is meant, if there are several. */
+  readonly step?: string | undefined;
+  /** Later steps of a Markdown workflow are shown it. */
+  readonly note?: string | undefined;
+}
 
-    return withHost(options, stored ?? {}, async (host) => {
-      const { work, resumptions } = history.state;
-      await host.session.read([work.written?.tree ?? work.base]).catch(() => {
-        throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
-      });
-      await confine(host, work.commands);
-      const resumed = { count: resumptions + 1, budget: host.budget, launch: host.cast.stored };
-      return carryOn(host, id, history, { type: "run-resumed", atMs: Date.now(), ...resumed });
+/** Continues a run that was killed, canceled or stopped by an error, repeating no finished step. Any other is only read. */
+export const resumeRun = (reference: string, options: ResumeOptions): Promise<RunResult> =>
+  withHistory(reference, options, async (id, history) => {
+    const { state, entries } = history;
+    return isResumable(state) && state.status !== "waiting"
+      ? goOn(id, history, options)
+      : new Summary(entries).result();
+  });
+
+/** Gives a person's answer to a run that waits for one, and continues it. */
+export const answerRun = (
+  reference: string,
+  { isYes, step, note }: Answer,
+  options: ResumeOptions,
+): Promise<RunResult> =>
+  withHistory(reference, options, (id, history) => {
+    if (typeof isYes !== "boolean") throw new Refusal('An answer has "isYes", which is true or false.');
+    const key = findWait(id, history.state, step).openKeys[0] as string;
+    return goOn(id, history, options, ({ objects, conceal }) => {
+      const own = objects.fork();
+      const result = { type: "answered", isYes, ...(note && { note: own.putText(redact(note, conceal)) }) } as const;
+      return [{ event: { type: "result-arrived", atMs: Date.now(), key, result }, objects: own.touched }];
     });
+  });
+
+function findWait(id: string, { waiting, steps, status }: RunState<Roles>, wanted: string | undefined): StepState {
+  const names = waiting.map(shownId);
+  if (names.length === 0) throw new Refusal(`Run ${id} waits for no answer. Its status is ${status}.`);
+  if (wanted === undefined && names.length > 1) {
+    throw new Refusal(`Run ${id} waits at ${names.join(", ")}. Say which step the answer is for.`);
+  }
+  const found = waiting[wanted === undefined ? 0 : names.indexOf(wanted)];
+  if (found === undefined)
+    throw new Refusal(`Run ${id} does not wait at "${wanted}". ${suggest(String(wanted), names)}`);
+  return lookUp(steps, found) as StepState;
+}
+
+async function withHistory(
+  reference: string,
+  { journal }: ResumeOptions,
+  work: (id: string, history: History) => Promise<RunResult>,
+): Promise<RunResult> {
+  const id = await findRun(journal, reference);
+  return whileClaimed(journal, id, async () => work(id, restore((await journal.read(id)) as readonly Entry<Roles>[])));
+}
+
+function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch): Lineup {
+  const all = valuesOf(steps);
+  // In the seven stages, work may be sent back to a step that is done.
+  const pending = all.filter(({ phase, spec }) => spec.stage !== "panelist" && (!workflow || phase !== "done"));
+  return {
+    steps: all.map(({ spec }) => spec),
+    pending: pending.map(({ spec }) => spec),
+    isOpen: workflow !== undefined && workflow.format !== "yaml",
+    mayRehearse: workflow?.isBuiltIn ?? true,
+  };
+}
+
+function goOn(id: string, history: History, options: ResumeOptions, answers = (_: Opened): Arrival[] => []) {
+  const { state, entries } = history;
+  const earlier: Launch = Object(entries.findLast(({ event }) => "launch" in event)?.event).launch ?? {};
+  return withWorkspace(options, async (opened) => {
+    const { session, journal, objects } = opened;
+    const { work, resumptions } = state;
+    await session.read([work.written?.tree ?? work.base]).catch(() => {
+      throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
+    });
+    // The replies and logs of earlier entries are in the journal alone.
+    for (const { bytes, type } of await journal.objects(entries.flatMap((entry) => entry.objects)))
+      objects.put(bytes, type);
+
+    const rootTerms = lookUp(state.steps, ROOT)?.spec.terms as FlowTerms;
+    const programme =
+      earlier.workflow &&
+      (await (
+        await import("./workflows/programme.ts")
+      ).programmeAgain(earlier.workflow, options.workflow, { entries, rootTerms }, opened));
+    const cast = await opened.castFor(recast(earlier, options, session.root), lineupOf(state, earlier));
+    const host = { ...opened, run: id, cast, flows: programme?.flows, budget: programme?.budget ?? opened.budget };
+    // Code that a real model wrote stays in the sandbox, whoever answers from now on.
+    const isReal = cast.isReal || !!earlier.isReal;
+    const { runsCommands = true } = earlier;
+    await confine(opened, { runsCommands, isReal, copy: programme?.settings.copy_files });
+    const isDone = (step: string) => lookUp(state.steps, step)?.phase === "done";
+    const signal = options.signal ?? new AbortController().signal;
+    if (!isDone(ROOT)) await host.flows?.catchUp(history.advances, isDone, { ...host, signal });
+
+    const launch: Launch = { ...cast.stored, isReal, runsCommands, workflow: programme?.launched };
+    const event = {
+      type: "run-resumed",
+      atMs: Date.now(),
+      count: resumptions + 1,
+      budget: host.budget,
+      launch,
+    } as const;
+    return carryOn(host, history, [{ event }, ...answers(opened)]);
   });
 }

@@ -1,7 +1,7 @@
 import { parseEnv } from "node:util";
+import type { StepSpec } from "../kernel/types.ts";
 import { type Conceal, concealerOf, redact, separateCredentials } from "../process/credentials.ts";
 import { SECRET_MASK } from "../review/source/secrets.ts";
-import type { Commands } from "../stages/types.ts";
 import type { Session } from "../workspace/types.ts";
 import type { Config } from "./config.ts";
 
@@ -9,9 +9,12 @@ import type { Config } from "./config.ts";
 export interface Secrecy {
   /** The environment for commands. */
   readonly harmless: NodeJS.ProcessEnv;
+  /** Masks the values of the user's own credentials, which need not look like any. */
   readonly conceal: Conceal;
-  /** The commands as the record may hold them. */
-  maskCommands(commands: Commands): Commands;
+  /** Any JSON, a command, or a step, as the record may hold it. */
+  readonly mask: <Value>(value: Value) => Value;
+  readonly maskCommand: (command: string | null) => string | null;
+  readonly maskStep: (step: StepSpec) => StepSpec;
   /** The session, which is given masked commands and runs the real ones. */
   readonly session: Session;
 }
@@ -26,29 +29,40 @@ export function secrecyFor(session: Session, config: Config, env: NodeJS.Process
   );
   const conceal = concealerOf([...values, ...inFiles]);
 
-  const mask = (command: string | null) => command && redact(command, conceal);
-  const real = new Map([config.test, config.setup, config.lock].map((command = "") => [mask(command), command]));
+  const real = new Map<string, string>();
+  function maskCommand(command: string | null): string | null {
+    if (command === null) return null;
+    let masked = redact(command, conceal);
+    if (!masked.includes(SECRET_MASK)) return masked;
+    // Two commands that differ only in their credentials must not become one.
+    while ((real.get(masked) ?? command) !== command) masked += " ";
+    real.set(masked, command);
+    return masked;
+  }
   function reveal<Command extends string | null>(command: Command): Command | string {
     if (!command?.includes(SECRET_MASK)) return command;
     const known = real.get(command);
     if (known) return known;
     throw new Error(`The command "${command}" held a credential, which was not stored. Put it in planbound.yaml.`);
   }
+  for (const command of [config.test, config.setup, config.lock]) maskCommand(command ?? null);
+
+  const masking = (maskUnder: (key: string, text: string) => string | null) => (value: unknown) =>
+    JSON.parse(JSON.stringify(value), (key, part) => (typeof part === "string" ? maskUnder(key, part) : part));
   const { lend } = session;
 
   return {
     harmless,
     conceal,
-    maskCommands: ({ test, setup, lock, timeoutMs }) => ({
-      test: mask(test),
-      setup: mask(setup),
-      lock: mask(lock),
-      timeoutMs,
-    }),
+    mask: masking((_, text) => redact(text, conceal)),
+    maskCommand,
+    maskStep: masking((key, text) => (key === "command" ? maskCommand(text) : redact(text, conceal))),
     session: {
       ...session,
       prepare: (job, signal) => session.prepare({ ...job, setup: reveal(job.setup) }, signal),
       run: (job, signal) => session.run({ ...job, command: reveal(job.command), setup: reveal(job.setup) }, signal),
+      execute: (job, signal) =>
+        session.execute({ ...job, command: reveal(job.command), setup: reveal(job.setup) }, signal),
       lend: lend && ((job, signal, work) => lend({ ...job, setup: reveal(job.setup) }, signal, work)),
     },
   };

@@ -16,3 +16,15 @@ export async function findRun(journal: Journal, reference: string): Promise<stri
 /** A stored run, as `runWorkflow` returned it. */
 export const readRun = async (journal: Journal, reference: string): Promise<RunResult> =>
   new Summary(await journal.read(await findRun(journal, reference))).result();
+
+/** The bytes of one of a run's artifacts, by its path or the end of its path. */
+export async function readArtifact(journal: Journal, { id, artifacts }: RunResult, name: string): Promise<Buffer> {
+  const paths = Object.keys(artifacts);
+  const found = paths.includes(name) ? [name] : paths.filter((path) => path.endsWith(`/${name}`));
+  if (found.length > 1) throw new Refusal(`Several artifacts are named "${name}": ${found.join(", ")}. Give its path.`);
+  if (found[0] === undefined) {
+    throw new Refusal(`Run ${id} has no artifact "${name}". See them with "planbound artifacts ${id}".`);
+  }
+  const [object] = await journal.objects([artifacts[found[0]] as string]);
+  return Buffer.from(object?.bytes ?? []);
+}

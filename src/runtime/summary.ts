@@ -1,8 +1,11 @@
 import type { Entry } from "../journal/types.ts";
+import { stepIdOfKey } from "../kernel/attempt.ts";
 import type { Usage } from "../kernel/budget.ts";
 import type { Decision, Finding, RunEvent, Status } from "../kernel/types.ts";
-import type { Outputs, Roles, TestRun } from "../stages/types.ts";
-import type { StoredCasting } from "./casting.ts";
+import { ROOT, shownId } from "../stages/names.ts";
+import type { ChecklistTerms, Product } from "../stages/terms.ts";
+import type { ArtifactChanges, Artifacts, Inquiry, Outputs, Result, Roles, TestRun } from "../stages/types.ts";
+import type { Launch } from "./types.ts";
 
 /** One attempt at a step. */
 export interface StepRecord {
@@ -20,12 +23,18 @@ export interface StepRecord {
   durationMs: number;
   outcome: "running" | "waiting" | "done" | "back" | "failed" | "abandoned";
   output: unknown;
+  /** The files that a workflow's own step created or changed, and some that a command left outside its paths. */
+  produced?: readonly string[] | undefined;
+  leftovers?: readonly string[] | undefined;
   findings: readonly Finding[];
 }
 
 export interface RunResult {
   readonly id: string;
+  /** A run without one goes by its workflow's name. */
   readonly task: string;
+  /** Null for the seven stages, when no workflow was named. */
+  readonly workflow: string | null;
   readonly status: Status;
   /** Why it did not succeed. */
   readonly reason: string | null;
@@ -33,7 +42,13 @@ export interface RunResult {
   readonly resumable: boolean;
   /** Every attempt in start order, without the baseline. */
   readonly steps: readonly Readonly<StepRecord>[];
-  readonly output: string | null;
+  /** The workflow's result. Of the seven stages, and of a run that stopped short, it is the summary. */
+  readonly output: unknown;
+  readonly summary: string | null;
+  /** The questions that a person has yet to answer. */
+  readonly waiting: readonly (Inquiry & { readonly step: string })[];
+  /** The ids of the files that are kept with the run, by path. */
+  readonly artifacts: Artifacts;
   /** Of all attempts. */
   readonly findings: readonly Finding[];
   /** What `apply` would write. Empty unless the run succeeded. */
@@ -44,6 +59,8 @@ export interface RunResult {
   /** The git tree that the run started from, and the one that it delivered. */
   readonly base: string;
   readonly tree: string | null;
+  /** The tree of the last batch that was approved and written, whatever became of it. */
+  readonly writtenTree: string | null;
   readonly costUsd: number | null;
 }
 
@@ -53,6 +70,13 @@ export const outputsOf = <Stage extends keyof Outputs>(steps: RunResult["steps"]
     .filter((step) => step.stage === stage && step.output !== null)
     .map(({ output }) => output as NonNullable<Outputs[Stage]>);
 
+/** The stages whose output is a `Product`. */
+const PRODUCING = new Set(["agent", "command", "human", "reviewer", "graph", "checklist", "flow"]);
+
+/** A workflow's last test is no step where there was nothing left to test. */
+const isShown = ({ stage, outcome, output }: StepRecord) =>
+  !(stage === "tester" && outcome === "done" && output === null);
+
 const addCost = (a: number | null, b: number | null) => (a === null || b === null ? null : a + b);
 
 /** Builds a run's result from what was recorded. It decides nothing, so a stored run always reads the same. */
@@ -61,7 +85,9 @@ export class Summary {
   readonly #current = new Map<string, { readonly record: StepRecord; readonly startedMs: number }>();
   /** The attempts that have a model call out, by the call's key. */
   readonly #calls = new Map<string, StepRecord>();
-  #agents: NonNullable<StoredCasting["names"]> = {};
+  #agents: NonNullable<Launch["names"]> = {};
+  readonly #artifacts = new Map<string, string>();
+  #writtenTree: string | null = null;
   #start: Extract<RunEvent<Roles>, { type: "run-started" }> | undefined;
   #status: Pick<RunResult, "status" | "reason" | "resumable"> = { status: "running", reason: null, resumable: false };
 
@@ -71,12 +97,29 @@ export class Summary {
 
   /** Returns the attempts that ended with this entry. */
   add({ event, decisions }: Entry<Roles>): StepRecord[] {
-    if (event.type === "run-started") this.#start = event;
-    if ("launch" in event) this.#agents = (event.launch as StoredCasting).names ?? {};
+    if (event.type === "run-started") {
+      this.#start = event;
+      this.#keep((event.steps.find(({ id }) => id === ROOT)?.terms as Partial<ChecklistTerms> | undefined)?.artifacts);
+    }
+    if ("launch" in event) this.#agents = (event.launch as Launch).names ?? {};
     // A call that was out when its host died is made again, and the first one's cost is lost.
     if (event.type === "run-resumed") for (const record of this.#calls.values()) record.costUsd = null;
-    if (event.type === "result-arrived") this.#charge(event.key, event.usage);
-    return decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []);
+    if (event.type === "result-arrived") {
+      this.#charge(event.key, event.usage);
+      this.#hear(event.key, event.result);
+    }
+    return decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []).filter(isShown);
+  }
+
+  #hear(key: string, result: Result): void {
+    if (result.type === "ticked" && "plan" in result) this.#artifacts.set(result.path, result.plan);
+    // The Documenter writes a tree in order to test it, and may yet drop it.
+    const isDraft = this.#current.get(stepIdOfKey(key))?.record.stage === "documenter";
+    if (result.type === "written" && !isDraft) this.#writtenTree = result.tree;
+  }
+
+  #keep(changes: ArtifactChanges = {}): void {
+    for (const [path, id] of Object.entries(changes)) id ? this.#artifacts.set(path, id) : this.#artifacts.delete(path);
   }
 
   #charge(key: string, usage: Usage | undefined): void {
@@ -99,7 +142,7 @@ export class Summary {
     if (decision.type === "step-started") {
       const { step: id, stage } = decision;
       const record: StepRecord = {
-        id,
+        id: shownId(id),
         stage,
         agent: null,
         costUsd: 0,
@@ -112,7 +155,7 @@ export class Summary {
         output: null,
         findings: [],
       };
-      this.#steps.push(record);
+      if (id !== ROOT) this.#steps.push(record);
       this.#current.set(id, { record, startedMs: atMs });
       return;
     }
@@ -122,28 +165,47 @@ export class Summary {
     record.durationMs = atMs - startedMs;
     if (decision.type === "effect-requested" && decision.paid) {
       this.#calls.set(decision.key, record);
-      record.agent = this.#agents[record.id] ?? null;
+      record.agent = Object.hasOwn(this.#agents, decision.step) ? (this.#agents[decision.step] as string) : "unknown";
     }
     if (decision.type === "step-waiting") Object.assign(record, { outcome: "waiting", output: decision.output });
     if (decision.type !== "step-ended") return;
-    return Object.assign(record, { outcome: decision.outcome, output: decision.output, findings: decision.findings });
+    const { outcome, output, findings } = decision;
+    const { value = null, produced, leftovers, artifacts } = Object(output) as Product;
+    const isProduct = PRODUCING.has(record.stage);
+    if (isProduct || record.stage === "writer") this.#keep(artifacts);
+    Object.assign(record, { outcome, findings }, isProduct ? { output: value, produced, leftovers } : { output });
+    return decision.step === ROOT ? undefined : record;
   }
 
   result(): RunResult {
     if (!this.#start) throw new Error("The run has no start.");
-    const { id, work } = this.#start;
+    const { id, title, work, launch } = this.#start;
+    const isOver = this.#status.status !== "running" && this.#status.status !== "waiting";
     // A call that never came back may still have been paid for.
     const unanswered = new Set(this.#calls.values());
     const steps = this.#steps
-      .filter(({ stage }) => stage !== "baseline")
-      .map((record) => ({ ...record, costUsd: unanswered.has(record) ? null : record.costUsd }));
+      .filter((record) => record.stage !== "baseline" && isShown(record))
+      .map((record) => ({
+        ...record,
+        costUsd: unanswered.has(record) ? null : record.costUsd,
+        // A step that waits for its children is still open when one of them ends the run.
+        outcome: isOver && record.outcome === "running" ? ("abandoned" as const) : record.outcome,
+      }));
+    const waiting = [...this.#current.values()].flatMap(({ record }) =>
+      record.outcome === "waiting" ? { step: record.id, ...(record.output as Inquiry) } : [],
+    );
+    const root = this.#current.get(ROOT)?.record;
     const report = steps.at(-1)?.stage === "reporter" ? outputsOf(steps, "reporter").at(-1) : undefined;
     return {
       id,
-      task: work.task,
+      task: title,
+      workflow: (launch as Launch | undefined)?.workflow?.name ?? null,
       ...this.#status,
       steps,
-      output: report?.summary ?? null,
+      output: (isOver ? root?.output : null) ?? report?.summary ?? null,
+      summary: report?.summary ?? null,
+      waiting,
+      artifacts: Object.fromEntries(this.#artifacts),
       findings: steps.flatMap(({ findings }) => findings),
       changed: report?.changed ?? [],
       tests: report?.tests ?? "none",
@@ -151,6 +213,7 @@ export class Summary {
       baseline: outputsOf(this.#steps, "baseline").at(-1) ?? null,
       base: work.base,
       tree: report?.tree ?? null,
+      writtenTree: this.#writtenTree,
       costUsd: steps.map(({ costUsd }) => costUsd).reduce(addCost, 0),
     };
   }

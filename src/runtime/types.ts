@@ -1,7 +1,12 @@
+import type { StepSpec } from "../kernel/types.ts";
 import type { ModelAdapter } from "../models/types.ts";
 import type { ObjectStore } from "../objects/store.ts";
-import type { Conceal } from "../process/credentials.ts";
-import type { Session } from "../workspace/types.ts";
+import type { Subject } from "../review/types.ts";
+import type { Seat } from "../stages/terms.ts";
+import type { Advance, Result } from "../stages/types.ts";
+import type { Workflow, WorkflowBudget } from "../workflows/types.ts";
+import type { StoredCasting } from "./casting/stored.ts";
+import type { Secrecy } from "./secrecy.ts";
 
 /** A model, and the terms on which a step calls it. */
 export interface Agent {
@@ -12,15 +17,43 @@ export interface Agent {
   readonly isReadOnly: boolean;
 }
 
+/** Who plays the steps of one run, those that it has yet to add included. */
+export interface Cast {
+  /** Rejects with a `Refusal` if the step has no agent that can work. */
+  agentFor(id: string, seat: Seat | undefined): Promise<Agent>;
+  /** A review step with the panel that the user chose for it. `prefix` will start its id. */
+  seatPanel(step: StepSpec, prefix: string): StepSpec;
+  /** Whether a plan that a model wrote may hand work to this agent. */
+  mayName(agent: string): boolean;
+}
+
+/** The bodies of the flows that are under way in one run. */
+export interface Flows {
+  advance(request: Advance, host: Host): Promise<Result>;
+  check(step: string, gate: "schema" | "predicate", subject: Subject, host: Host): Promise<Result>;
+}
+
 /** All of the outside world that an effect can reach. */
-export interface Host {
+export interface Host extends Omit<Secrecy, "harmless"> {
   readonly run: string;
-  /** By step id. */
-  readonly agents: ReadonlyMap<string, Agent>;
-  readonly session: Session;
+  readonly cast: Cast;
+  /** Only a run whose workflow is a flow has any. */
+  readonly flows: Flows | undefined;
   /** What an effect touches through this store is journaled with its result. */
   readonly objects: ObjectStore;
-  /** Masks the values of the user's own credentials, which need not look like any. */
-  readonly conceal: Conceal;
   readonly signal: AbortSignal;
+}
+
+/** How a host runs the steps, as the journal keeps it for the next one. */
+export interface Launch extends StoredCasting {
+  readonly runsCommands?: boolean;
+  /** The seven stages need none. */
+  readonly workflow?: LaunchedWorkflow | undefined;
+}
+
+export interface LaunchedWorkflow extends Pick<Workflow, "name" | "format"> {
+  /** From the repository's root. Null if it is built in, or was passed in by a program. */
+  readonly file: string | null;
+  readonly isBuiltIn: boolean;
+  readonly budget: WorkflowBudget;
 }

@@ -1,15 +1,20 @@
+import { castDraft } from "immer";
 import type { Finding } from "../kernel/types.ts";
-import { entriesOf, permissionsOf } from "../review/plan.ts";
+import { entriesOf, type Plan, type PlanEntry, permissionsOf } from "../review/plan.ts";
 import { pathsOf } from "../review/resolve.ts";
 import { type BatchUnderReview, isChanged, mayLoseTests, reviewBatch } from "../review/rules.ts";
 import { hasTestName, isTestFile } from "../review/source/test-files.ts";
 import type { PathFacts } from "../review/types.ts";
-import { treeOf } from "./questions.ts";
-import type { Batch, Candidate, Inspect, ResultOf, Work, Write } from "./types.ts";
+import { artifactsOf, treeOf } from "./questions.ts";
+import type { ArtifactChanges, Batch, Candidate, Desk, Inspect, Lock, ResultOf, Work, Write } from "./types.ts";
+import { describeExit } from "./verification.ts";
 
 // The way from a reply to a tree, which every batch takes whoever wrote it.
 
-export const batchFrom = (author: string, { reply, summary, call }: ResultOf<"proposed">): Batch => ({
+export const batchFrom = (
+  author: string,
+  { reply, summary, call }: Pick<ResultOf<"proposed">, "reply" | "summary" | "call">,
+): Batch => ({
   author,
   summary,
   reply,
@@ -19,35 +24,63 @@ export const batchFrom = (author: string, { reply, summary, call }: ResultOf<"pr
   approved: false,
 });
 
-export const inspect = (work: Work, { reply, captured, locked }: Batch): Inspect => ({
-  type: "inspect",
-  tree: treeOf(work),
-  written: work.written?.change ?? null,
-  reply,
-  captured,
-  locked: locked ?? [],
-  rewrites: entriesOf(work.plan).flatMap(({ path, action }) => (action === "rewrite" ? path : [])),
-  fence: work.fence,
-  testCommand: work.commands.test,
-});
-
-export function applyRules(
-  work: Work,
-  { change, paths }: ResultOf<"inspected">,
-  author: BatchUnderReview["author"],
-): { readonly findings: readonly Finding[]; readonly candidate: Candidate } {
-  const { findings } = reviewBatch({ plan: work.plan, batch: paths, fence: work.fence, author });
-  const changed = paths.filter(isChanged);
+export function inspect(desk: Desk, { reply, captured, locked }: Batch, plan = desk.work.plan): Inspect {
+  const { work } = desk;
   return {
-    findings,
-    candidate: { change, paths: changed.map(({ path }) => path), originalTests: originalTestsAmong(changed, work) },
+    type: "inspect",
+    tree: treeOf(work),
+    written: work.written?.change ?? null,
+    reply,
+    captured,
+    locked: locked ?? [],
+    rewrites: entriesOf(plan).flatMap(({ path, action }) => (action === "rewrite" ? path : [])),
+    fence: work.fence,
+    testCommand: work.commands.test,
+    artifacts: artifactsOf(desk),
   };
 }
 
-function originalTestsAmong(changed: readonly PathFacts[], { plan, baseline }: Work): string[] {
+export function applyRules(
+  work: Work,
+  { change, paths, artifacts }: ResultOf<"inspected">,
+  author: BatchUnderReview["author"],
+  plan = work.plan,
+): { readonly findings: readonly Finding[]; readonly candidate: Candidate } {
+  const earlier = work.written?.granted ?? [];
+  const { findings } = reviewBatch({ plan, batch: paths, fence: work.fence, author, granted: earlier });
+  const changed = paths.filter(isChanged);
+  const changedPaths = changed.map(({ path }) => path);
+  const granted = grantsFor(new Set(changedPaths), [...earlier, ...entriesOf(plan)]);
+  return {
+    findings: [...findings, ...(artifacts?.findings ?? [])],
+    candidate: {
+      change,
+      paths: changedPaths,
+      originalTests: originalTestsAmong(changed, granted, work),
+      granted,
+      artifacts: artifacts?.changes ?? {},
+    },
+  };
+}
+
+function grantsFor(changed: ReadonlySet<string>, entries: readonly PlanEntry[]): PlanEntry[] {
+  const used = entries.filter(({ path, action }) => action !== "edit" && changed.has(path));
+  return [...new Map(used.map((entry) => [`${entry.action} ${entry.path}`, entry])).values()];
+}
+
+export function describeBrokenRules(findings: readonly Finding[]): string {
+  const rules = [...new Set(findings.map(({ rule }) => rule))];
+  return `The batch broke the ${rules.length > 1 ? "rules" : "rule"} ${rules.join(", ")}.`;
+}
+
+function originalTestsAmong(
+  changed: readonly PathFacts[],
+  granted: readonly PlanEntry[],
+  { baseline }: Work,
+): string[] {
   // A suite that was already failing says nothing about the new code.
   if (!baseline?.passed || !changed.some(({ editsTestFile }) => editsTestFile)) return [];
-  const permissions = permissionsOf(entriesOf(plan));
+  const permissions = permissionsOf(granted);
   const suite = changed.filter(({ editsTestFile }) => editsTestFile);
   // A test that may be rewritten stays as it is now, and so must the helpers that it may rely on.
   const keepsHelpers = suite.some(
@@ -66,3 +99,32 @@ function originalTestsAmong(changed: readonly PathFacts[], { plan, baseline }: W
 }
 
 export const write = ({ base }: Work, { change }: Candidate): Write => ({ type: "write", base, change });
+
+export function recordWritten(desk: Desk, candidate: Candidate, author: string, tree: string): void {
+  desk.next.written = castDraft({ ...candidate, author, tree, tests: null });
+  recordArtifacts(desk, candidate.artifacts);
+}
+
+export function recordArtifacts({ work, next }: Desk, changes: ArtifactChanges): void {
+  if (Object.keys(changes).length === 0) return;
+  const kept = Object.entries({ ...work.artifacts, ...changes }).flatMap(([path, id]) => (id ? [[path, id]] : []));
+  next.artifacts = Object.fromEntries(kept);
+}
+
+/** The lock command runs on a model's manifest, so it waits until the rules have passed that manifest. */
+export function lockFor({ commands, base }: Work, { change, paths }: ResultOf<"inspected">, plan: Plan): Lock | null {
+  if (commands.lock === null) return null;
+  const touched = new Set<string | undefined>(paths.flatMap(({ path, earlier }) => (earlier ? [] : path)));
+  const lockfiles = [
+    ...new Set(plan.paths.filter(({ lockfileOf }) => touched.has(lockfileOf)).map(({ path }) => path)),
+  ];
+  if (lockfiles.length === 0) return null;
+  return { type: "lock", base, change, lockfiles, command: commands.lock, timeoutMs: commands.timeoutMs };
+}
+
+export const describeLockFailure = ({ exitCode, log }: ResultOf<"locked">): Finding => ({
+  rule: "lock-failed",
+  path: null,
+  message: `The lock command ${describeExit(exitCode)}. Correct the manifest.`,
+  evidence: log,
+});

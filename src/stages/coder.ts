@@ -28,11 +28,13 @@ export const coder = defineRole<"code">((event, desk) =>
 
 /** Any changes beside the request are discarded: they were written without the paths that the Coder says it needs. */
 function askForAmendment({ work }: Desk, { needs }: ResultOf<"proposed">, output: Outputs["coder"]) {
-  const findings = needs.map(({ path, action, reason }) => ({
+  const reason = "The Coder asked for more than the plan allows, and no amendment is left.";
+  return back(work.planner, { status: "rejected", reason }, describeNeeds("The Coder", needs), output);
+}
+
+export const describeNeeds = (who: string, needs: ResultOf<"proposed">["needs"]) =>
+  needs.map(({ path, action, reason }) => ({
     rule: "amendment-requested",
     path,
-    message: `The Coder asks to ${action} ${path}${reason ? `: ${reason}` : "."}`,
+    message: `${who} asks to ${action} ${path}${reason ? `: ${reason}` : "."}`,
   }));
-  const reason = "The Coder asked for more than the plan allows, and no amendment is left.";
-  return back(work.planner, { status: "rejected", reason }, findings, output);
-}

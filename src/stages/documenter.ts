@@ -23,7 +23,7 @@ export const documenter = defineRole<Asks>(
       .with({ type: "proposed" }, (proposed) => {
         const batch = batchFrom(desk.id, proposed);
         next.batch = castDraft(batch);
-        return inspect(work, batch);
+        return inspect(desk, batch);
       })
       .with({ type: "inspected" }, (inspected) => judgeFacts(desk, inspected))
       .with({ type: "written" }, ({ tree }) => testOf(work.commands, tree) ?? conclude(desk, untested(tree)))
@@ -33,7 +33,7 @@ export const documenter = defineRole<Asks>(
       })
       .exhaustive();
   },
-  (finding, desk) => finish(desk, "dropped", [finding]),
+  { giveUp: (finding, desk) => finish(desk, "dropped", [finding]) },
 );
 
 /** A tree is written, and so tested, only after `judgeFacts` has set this. */

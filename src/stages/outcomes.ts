@@ -1,4 +1,5 @@
-import type { Ending, Finding, Outcome } from "../kernel/types.ts";
+import type { Ending, Finding, Outcome, StepSpec } from "../kernel/types.ts";
+import type { Inquiry } from "./types.ts";
 
 export const done = (output: unknown, findings: readonly Finding[] = []): Outcome => ({
   type: "done",
@@ -24,3 +25,21 @@ export const back = (to: string, ending: Ending, findings: readonly Finding[], o
   findings,
   output,
 });
+
+export const again = (findings: readonly Finding[], output: unknown): Outcome => ({ type: "again", findings, output });
+
+export const delegate = (steps: readonly StepSpec[], until: "all" | "any" = "all"): Outcome => ({
+  type: "delegated",
+  steps,
+  until,
+  findings: [],
+  output: null,
+});
+
+export const askPerson = (question: string, to?: string): Outcome => ({
+  type: "waiting",
+  findings: [],
+  output: { question, to: to ?? null } satisfies Inquiry,
+});
+
+export const declined = (reason: string, output: unknown) => ended({ status: "declined", reason }, [], output);

@@ -1,32 +1,64 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
+import type { Finding, Outcome } from "../kernel/types.ts";
 import { lockfileEntries } from "../review/lockfiles.ts";
 import { entriesOf, type Plan, type PlanEntry, untouchedEntries } from "../review/plan.ts";
-import { done } from "./outcomes.ts";
-import { ask } from "./questions.ts";
+import { askPerson, declined, done } from "./outcomes.ts";
+import { ask, assignmentOf } from "./questions.ts";
 import { defineRole } from "./role.ts";
-import type { Work } from "./types.ts";
+import type { PlannerTerms } from "./terms.ts";
+import type { Assignment, Desk, Work } from "./types.ts";
+
+type PlannerDesk = Desk<PlannerTerms, { plan: Plan | null }>;
 
 /** Turns the task into a plan, and answers each request for more with a whole new one. It never sees a proposal. */
-export const planner = defineRole<"plan">((event, desk) =>
+export const planner = defineRole<"plan" | "waiting", PlannerTerms, PlannerDesk["notes"]>((event, desk) =>
   match(event)
-    .with({ type: "started" }, ({ findings }) => ask("plan", desk, { findings, change: null, tree: desk.work.base }))
+    .with({ type: "started" }, ({ findings }) => askForPlan(desk, findings))
     .with({ type: "planned" }, (planned) => {
-      const plan = completePlan(planned.plan, desk.work);
-      desk.next.plan = castDraft(plan);
-      desk.next.planner = desk.id;
-      // What failed under the old plan may be right under this one.
-      desk.next.turnedDown = [];
-      return done(plan);
+      const { work, terms, notes } = desk;
+      const plan = withLockfiles(planned.plan, work, terms.errand ? [] : alreadyUsed(work));
+      notes.plan = plan;
+      return work.approvesPlans ? askPerson(describeForApproval(plan)) : adoptPlan(desk, plan);
+    })
+    .with({ type: "answered" }, ({ isYes }) => {
+      const plan = desk.notes.plan as Plan;
+      return isYes ? adoptPlan(desk, plan) : declined("The plan was not approved.", plan);
     })
     .exhaustive(),
 );
 
+function askForPlan(desk: PlannerDesk, findings: readonly Finding[]) {
+  const { terms, work } = desk;
+  if (!terms.errand) {
+    // An amendment is judged from where the first plan was made, so that no written proposal can sway it.
+    return ask("plan", desk, { findings, change: null, ...(findings.length > 0 && { tree: work.base }) });
+  }
+  const { plan, requests, input, cwd } = terms.errand;
+  const assignment = { ...(assignmentOf(desk, true) as Assignment), input, cwd, isErrand: true };
+  return ask("plan", desk, { assignment, plan, findings: requests, change: null });
+}
+
+function adoptPlan({ id, terms, next }: PlannerDesk, plan: Plan): Outcome {
+  if (terms.errand) return done(plan);
+  next.plan = castDraft(plan);
+  next.planner = id;
+  // What failed under the old plan may be right under this one.
+  next.turnedDown = [];
+  return done(plan);
+}
+
+const describeForApproval = (plan: Plan) =>
+  [
+    `Go ahead with this plan? ${plan.summary}`.trim(),
+    ...entriesOf(plan).map(({ path, action }) => `  ${action} ${path}`),
+  ].join("\n");
+
 /** Adds the entries that follow from a plan, so that everything which may change can be read in it. */
-function completePlan(plan: Plan, work: Work): Plan {
+export function withLockfiles(plan: Plan, work: Work, inherited: readonly PlanEntry[] = []): Plan {
   const lockfiles = lockfileEntries(plan.paths, work.lockfiles, work.commands.lock !== null);
   const keyOf = ({ path, action, lockfileOf }: PlanEntry) => JSON.stringify([path, action, lockfileOf]);
-  const entries = new Map([...plan.paths, ...lockfiles, ...alreadyUsed(work)].map((entry) => [keyOf(entry), entry]));
+  const entries = new Map([...plan.paths, ...lockfiles, ...inherited].map((entry) => [keyOf(entry), entry]));
   return { ...plan, paths: [...entries.values()] };
 }
 

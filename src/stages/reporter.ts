@@ -11,7 +11,8 @@ export const reporter = defineRole<never>(({ ending }, { work }) =>
     .with({ written: { tests: P.union("passed", "none") } }, ({ written }) =>
       done(delivery(work, written, written.tests)),
     )
-    .with({ written: P.union(null, { tests: P.union("failed", null) }) }, () =>
+    .with({ written: null }, () => done({ ...nothingDelivered(work), summary: "No file changed.", tree: work.base }))
+    .with({ written: { tests: P.union("failed", null) } }, () =>
       ended({ status: "failed", reason: "The run ended without a tested change." }, [], nothingDelivered(work)),
     )
     .exhaustive(),

@@ -1,27 +1,40 @@
 import { castDraft, produce } from "immer";
-import type { Finding, Outcome, Reducer, Stage, StageStarted } from "../kernel/types.ts";
+import type { ChildrenDone, Finding, Outcome, Reducer, Stage, StageEvent, StageStarted } from "../kernel/types.ts";
+import { shownId } from "./names.ts";
 import { failed } from "./outcomes.ts";
 import { followUp, isQuestion, retry } from "./questions.ts";
-import type { Desk, Memory, Question, Request, Result, ResultOf, Roles } from "./types.ts";
+import type { Terms } from "./terms.ts";
+import type { Awaited, Desk, Memory, Question, Request, Result, ResultOf, Roles } from "./types.ts";
 
 export const ANSWER_TO = {
   plan: "planned",
   code: "proposed",
   score: "scored",
   document: "proposed",
+  work: "worked",
+  answer: "worked",
   inspect: "inspected",
   lock: "locked",
   write: "written",
   test: "tested",
-} as const satisfies Record<Request["type"], Result["type"]>;
+  run: "ran",
+  check: "checked",
+  survey: "surveyed",
+  tick: "ticked",
+  advance: "advanced",
+  waiting: "answered",
+  delegated: "children-done",
+} as const satisfies Record<Awaited["type"], (Result | ChildrenDone)["type"]>;
 
-/** A role's next move: one request of a type that it declares, or the end of its attempt. */
-export type Move<Asks extends Request["type"]> = (Request & { readonly type: Asks }) | Outcome;
+type Asked = Awaited["type"];
+
+/** A role's next move: one request of a type that it declares, a pause, or the end of its attempt. */
+export type Move<Asks extends Asked> = (Request & { readonly type: Asks }) | Outcome;
 
 /** A role hears only the answers to the requests that it declares, so its match is checked against exactly those. */
-type Heard<Asks extends Request["type"]> = StageStarted | ResultOf<(typeof ANSWER_TO)[Asks]>;
+export type Answer<Asks extends Asked> = Extract<Result | ChildrenDone, { readonly type: (typeof ANSWER_TO)[Asks] }>;
 
-const FRESH: Memory = { awaiting: null, calls: 0, conversation: null };
+const FRESH: Memory = { awaiting: null, calls: 0, conversation: null, notes: {} };
 
 const ADVICE = {
   "rate-limit": " The provider is limiting requests.",
@@ -31,21 +44,29 @@ const ADVICE = {
   other: "",
 };
 
+interface Manner<Given extends Terms, Notes> {
+  /** What the role has noted before its first attempt. */
+  readonly notes?: Notes;
+  /** How it ends when no reply is usable. By default, it fails. */
+  readonly giveUp?: (finding: Finding, desk: Desk<Given, Notes>) => Outcome;
+  /** How it ends after an error that it can bear. */
+  readonly endure?: (error: ResultOf<"errored">, desk: Desk<Given, Notes>) => Outcome | null;
+}
+
 /**
  * Makes a pure reducer from a role's decisions. It supplies what all roles have in common: an event that the role is
  * not waiting for changes nothing, a question is pursued until it has a usable answer, and an error fails the step.
  */
-export function defineRole<Asks extends Request["type"]>(
-  decide: (event: Heard<Asks>, desk: Desk) => Move<Asks>,
-  giveUp: (finding: Finding, desk: Desk) => Outcome = (finding) => failed(finding.message, [finding]),
+export function defineRole<Asks extends Asked, Given extends Terms = Terms, Notes = unknown>(
+  decide: (event: StageStarted | Answer<Asks>, desk: Desk<Given, Notes>) => Move<Asks>,
+  { notes: blank, giveUp = (finding) => failed(finding.message, [finding]), endure }: Manner<Given, Notes> = {},
 ): Reducer<Roles> {
-  function moveAfter(event: StageStarted | Result, desk: Desk): Move<Request["type"]> {
+  function moveAfter(event: StageEvent<Roles>, desk: Desk<Given, Notes>): Move<Asked> {
     const question = desk.memory.awaiting as Question;
     if (event.type === "errored") {
-      const reason = `Step ${desk.id} failed:${ADVICE[event.failure?.kind ?? "other"]} ${event.message}`;
-      return (isQuestion(question) && retry(question, event)) || failed(reason);
+      return (isQuestion(question) && retry(question, event)) || endure?.(event, desk) || failAfter(event, desk.id);
     }
-    if (event.type !== "unusable" && event.type !== "files-wanted") return decide(event as Heard<Asks>, desk);
+    if (event.type !== "unusable" && event.type !== "files-wanted") return decide(event as Answer<Asks>, desk);
     const next = followUp(question, event, desk);
     return "rule" in next ? giveUp(next, desk) : next;
   }
@@ -53,22 +74,32 @@ export function defineRole<Asks extends Request["type"]>(
   return (stage, event) => {
     if (!isAwaited(stage, event)) return { state: stage, effects: [] };
     const memory = remember(stage.memory ?? FRESH, event);
+    const { id, terms = {} } = stage.step;
+    const notes = { ...blank, ...memory.notes };
     const effects: Request[] = [];
     const state = produce(stage, (draft) => {
-      const move = moveAfter(event, { id: stage.step.id, work: stage.work, memory, next: draft.work });
+      const desk = { id, terms: terms as Given, work: stage.work, memory, notes: notes as Notes, next: draft.work };
+      const move = moveAfter(event, desk);
       if ("output" in move) draft.outcome = castDraft(move);
       else effects.push(move);
-      draft.memory = castDraft({ ...memory, awaiting: effects[0] ?? null });
+      const pause = move.type === "waiting" || move.type === "delegated" ? { type: move.type } : null;
+      draft.memory = castDraft({ ...memory, notes, awaiting: effects[0] ?? pause });
     });
     return { state, effects };
   };
 }
 
+const failAfter = ({ message, failure, rule }: ResultOf<"errored">, id: string) =>
+  failed(
+    `Step ${shownId(id)} failed:${ADVICE[failure?.kind ?? "other"]} ${message}`,
+    rule ? [{ rule, path: null, message }] : [],
+  );
+
 /** Only a call that brought a reply is counted, so one that is made again keeps its number. */
-const remember = (memory: Memory, event: StageStarted | Result): Memory =>
+const remember = (memory: Memory, event: StageEvent<Roles>): Memory =>
   "reply" in event ? { ...memory, calls: memory.calls + 1, conversation: event.call?.conversation ?? null } : memory;
 
-function isAwaited({ memory, outcome }: Stage<Roles>, event: StageStarted | Result): boolean {
+function isAwaited({ memory, outcome }: Stage<Roles>, event: StageEvent<Roles>): boolean {
   const awaiting = memory?.awaiting;
   if (outcome) return false;
   // A fresh start always counts, since the kernel may have abandoned the attempt before it.

@@ -1,17 +1,26 @@
 import { createStep } from "../kernel/step.ts";
 import type { StepSpec } from "../kernel/types.ts";
+import { NO_PLAN } from "../review/plan.ts";
+import { agent } from "./agent.ts";
 import { baseline } from "./baseline.ts";
+import { checklist } from "./checklist.ts";
 import { coder } from "./coder.ts";
+import { command } from "./command.ts";
 import { documenter } from "./documenter.ts";
+import { flow } from "./flow.ts";
+import { graph } from "./graph.ts";
+import { human } from "./human.ts";
+import { ownId, ROOT } from "./names.ts";
+import { panelist } from "./panel.ts";
 import { planner } from "./planner.ts";
+import { MAX_AMENDMENTS, MAX_ATTEMPTS } from "./questions.ts";
 import { reporter } from "./reporter.ts";
+import { reviewer } from "./reviewer.ts";
 import { seniorReviewer } from "./senior-reviewer.ts";
+import type { TesterTerms } from "./terms.ts";
 import { tester } from "./tester.ts";
 import type { Roles, Work } from "./types.ts";
 import { writer } from "./writer.ts";
-
-const MAX_ATTEMPTS = 3;
-const MAX_AMENDMENTS = 2;
 
 /** The pure core of a run: `step(state, event)` gives the next state, the effects to perform and the decisions made. */
 export const step = createStep<Roles>({
@@ -23,6 +32,14 @@ export const step = createStep<Roles>({
   tester,
   documenter,
   reporter,
+  agent,
+  command,
+  human,
+  reviewer,
+  panelist,
+  graph,
+  checklist,
+  flow,
 });
 
 export const SEVEN_STAGES: readonly StepSpec[] = [
@@ -36,11 +53,25 @@ export const SEVEN_STAGES: readonly StepSpec[] = [
   { id: "reporter", stage: "reporter", always: true },
 ];
 
+/** Puts any other workflow between the steps that keep the promises: the tests before and after, and the Reporter. */
+export function framed(root: Omit<StepSpec, "id">, mayWrite: boolean): StepSpec[] {
+  const before = mayWrite ? [{ id: ownId("baseline"), stage: "baseline", unmetered: true }] : [];
+  const terms: TesterTerms = { isFinal: true };
+  return [
+    ...before,
+    { ...root, id: ROOT, dependsOn: before.map(({ id }) => id) },
+    { id: ownId("tester"), stage: "tester", dependsOn: [ROOT], unmetered: true, terms },
+    { id: ownId("reporter"), stage: "reporter", always: true },
+  ];
+}
+
 /** The shared state of a run that has done nothing yet. Its empty plan permits nothing. */
-export const initialWork = (given: Pick<Work, "task" | "fence" | "commands" | "base" | "lockfiles">): Work => ({
+export const initialWork = (
+  given: Pick<Work, "task" | "fence" | "commands" | "base" | "lockfiles" | "approvesPlans">,
+): Work => ({
   ...given,
   baseline: null,
-  plan: { summary: "", paths: [], docs: [] },
+  plan: NO_PLAN,
   planner: "planner",
   batch: null,
   written: null,

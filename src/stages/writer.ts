@@ -1,21 +1,22 @@
-import { castDraft } from "immer";
 import { match } from "ts-pattern";
-import { write } from "./batch.ts";
+import { recordWritten, write } from "./batch.ts";
 import { done, failed } from "./outcomes.ts";
 import { defineRole } from "./role.ts";
 import type { Outputs } from "./types.ts";
 
 /** Writes exactly the approved batch as a new tree. A tree exists whole or not at all. */
-export const writer = defineRole<"write">((event, { work, next }) => {
+export const writer = defineRole<"write">((event, desk) => {
+  const { work, next } = desk;
   const { batch } = work;
   if (!batch?.approved || !batch.candidate) return failed("There is no approved batch to write.");
   const { author, candidate } = batch;
   return match(event)
     .with({ type: "started" }, () => write(work, candidate))
     .with({ type: "written" }, ({ tree }) => {
-      next.written = castDraft({ ...candidate, author, tree, tests: null });
+      recordWritten(desk, candidate, author, tree);
       next.batch = null;
-      return done({ tree, paths: candidate.paths } satisfies Outputs["writer"]);
+      const { paths, artifacts } = candidate;
+      return done({ tree, paths, ...(Object.keys(artifacts).length > 0 && { artifacts }) } satisfies Outputs["writer"]);
     })
     .exhaustive();
 });

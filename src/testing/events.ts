@@ -43,7 +43,12 @@ const choices = fc.record({
 
 type Choice = typeof choices extends fc.Arbitrary<infer T> ? T : never;
 
-const resultOf = (type: Result["type"], { id, docs, needs, facts, scores, exitCode }: Choice): Result =>
+const ANSWERS = ["planned", "proposed", "scored", "inspected", "locked", "written", "tested"] as const;
+
+/** What the seven stages can hear. */
+type Heard = (typeof ANSWERS)[number] | "unusable" | "files-wanted" | "errored";
+
+const resultOf = (type: Heard, { id, docs, needs, facts, scores, exitCode }: Choice): Result =>
   match(type)
     .returnType<Result>()
     .with("planned", (type) => ({
@@ -75,10 +80,7 @@ function eventOf(
 ): RunEvent<Roles> {
   const atMs = events.length;
   const latest = effects.at(-1) as Effect<Roles>;
-  const answer = (
-    { key, request }: Effect<Roles>,
-    type: Result["type"] = ANSWER_TO[request.type],
-  ): RunEvent<Roles> => ({
+  const answer = ({ key, request }: Effect<Roles>, type = ANSWER_TO[request.type] as Heard): RunEvent<Roles> => ({
     type: "result-arrived",
     atMs,
     key,
@@ -91,7 +93,7 @@ function eventOf(
     .with("repeat", () => among(events, choice.pick))
     .with("unusable", "files-wanted", (type) => answer(latest, "brief" in latest.request ? type : undefined))
     .with("errored", (type) => answer(latest, type))
-    .with("mismatch", () => answer(latest, among(Object.values(ANSWER_TO), choice.pick)))
+    .with("mismatch", () => answer(latest, among(ANSWERS, choice.pick)))
     .with("cancel", () => ({ type: "run-canceled", atMs, reason: "Canceled." }))
     .exhaustive();
 }

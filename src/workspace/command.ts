@@ -1,7 +1,7 @@
 import { type Job, supervise } from "../process/supervise.ts";
 import type { Sandbox } from "../sandbox/sandbox.ts";
 import { environmentFor } from "./environment.ts";
-import type { CommandResult } from "./types.ts";
+import type { CommandResult, Streams } from "./types.ts";
 
 /** Of a longer output, the start and the end are kept. */
 const KEPT_CHARACTERS = 16 * 1024 * 1024;
@@ -20,10 +20,20 @@ export interface Terms {
 
 /** Runs a shell command. Its descendants end with it, at its deadline, on abort, or when this process dies. */
 export async function runCommand(command: string, terms: Terms, signal: AbortSignal): Promise<CommandResult> {
-  const { cwd, timeoutMs, sandbox, network = false } = terms;
   const argv = ["/bin/sh", "-c", 'exec /bin/sh -c "$1" 2>&1', "sh", command];
-  const launch = { argv, cwd, env: environmentFor(cwd, terms.env) };
-  const wrapped = sandbox?.wrap(launch, { network }) ?? launch;
+  const { exitCode, stdout, stderr } = await launch(argv, terms, signal);
+  // The command's own errors are on stdout, so these are the sandbox's.
+  return { exitCode, output: stdout + stderr };
+}
+
+/** The same, with the two streams kept apart. */
+export const runApart = (command: string, terms: Terms, signal: AbortSignal) =>
+  launch(["/bin/sh", "-c", command], terms, signal);
+
+async function launch(argv: string[], terms: Terms, signal: AbortSignal): Promise<Streams> {
+  const { cwd, timeoutMs, sandbox, network = false } = terms;
+  const plain = { argv, cwd, env: environmentFor(cwd, terms.env) };
+  const wrapped = sandbox?.wrap(plain, { network }) ?? plain;
 
   const deadline = new AbortController();
   const timer = setTimeout(() => deadline.abort(), Math.min(timeoutMs, LONGEST_TIMER_MS));
@@ -36,8 +46,7 @@ export async function runCommand(command: string, terms: Terms, signal: AbortSig
       signal: AbortSignal.any([signal, deadline.signal]),
     });
     signal.throwIfAborted();
-    // The command's own errors are on stdout, so these are the sandbox's.
-    return { exitCode, output: stdout + stderr };
+    return { exitCode, stdout, stderr };
   } finally {
     clearTimeout(timer);
   }

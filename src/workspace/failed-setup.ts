@@ -6,3 +6,8 @@ export const afterFailedSetup = ({ exitCode, output }: CommandResult) => ({
   output: `The setup command failed.\n${output}`,
   files: new Map<string, Uint8Array>(),
 });
+
+/** A step's command has no result then, not even one to record, so its step fails. */
+export function throwFailedSetup(failure: CommandResult): never {
+  throw new Error(afterFailedSetup(failure).output);
+}

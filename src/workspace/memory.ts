@@ -6,15 +6,20 @@ import { isLockfile } from "../review/lockfiles.ts";
 import { describeUnsafeName, foldersAbove, MODE, withoutDotSlash } from "../review/paths.ts";
 import { decodeText } from "../review/text.ts";
 import type { TreeEntry } from "../review/types.ts";
-import { afterFailedSetup } from "./failed-setup.ts";
+import { afterFailedSetup, throwFailedSetup } from "./failed-setup.ts";
 import { isConfigName } from "./project.ts";
-import type { CommandResult, Workspace } from "./types.ts";
+import type { CommandResult, StepJob, Workspace } from "./types.ts";
 
 export type MemoryFile = string | Uint8Array | { readonly executable: string | Uint8Array } | { readonly link: string };
 export type MemoryFiles = Readonly<Record<string, MemoryFile>>;
 
 /** Stands in for the shell. It returns under `files` any file that the command writes. */
-export type MemoryShell = (command: string, files: MemoryFiles) => MemoryShellResult | Promise<MemoryShellResult>;
+export type MemoryShell = (
+  command: string,
+  files: MemoryFiles,
+  variables: Variables,
+) => MemoryShellResult | Promise<MemoryShellResult>;
+type Variables = StepJob["variables"];
 type MemoryShellResult = Pick<CommandResult, "exitCode"> & { readonly output?: string; readonly files?: MemoryFiles };
 
 export interface MemoryWorkspace extends Workspace {
@@ -68,12 +73,12 @@ export function memoryWorkspace(
     return Object.fromEntries(Array.from(listed, ([path, entry]) => [path, givenForm(entry, objects.get(entry.id))]));
   }
 
-  async function execute(command: string, tree: string) {
+  async function execute(command: string, tree: string, variables: Variables = {}) {
     if (!shell)
       throw new Refusal(`A memory workspace cannot run "${command}". Give it a "shell" function, or use gitWorkspace.`);
     const before = await filesOf(tree);
-    const { exitCode, output = "", files: written } = await shell(command, before);
-    return { exitCode, output, after: { ...before, ...written } };
+    const { exitCode, output = "", files: written = {} } = await shell(command, before, variables);
+    return { exitCode, output, written, after: { ...before, ...written } };
   }
 
   async function failedSetup(setup: string | null, tree: string): Promise<CommandResult | null> {
@@ -106,9 +111,22 @@ export function memoryWorkspace(
       async run({ command, setup, tree, collect }) {
         const failure = await failedSetup(setup, tree);
         if (failure) return afterFailedSetup(failure);
-        const { after, ...result } = await execute(command, tree);
-        return { ...result, files: collectFrom(after, collect) };
+        const { after, exitCode, output } = await execute(command, tree);
+        return { exitCode, output, files: collectFrom(after, collect) };
       },
+      async execute({ command, setup, tree, variables }) {
+        const failure = await failedSetup(setup, tree);
+        if (failure) return throwFailedSetup(failure);
+        const { exitCode, output, written } = await execute(command, tree, variables);
+        const before = await listFiles(objects, tree);
+        const changes = Object.entries(written).map(([path, file]) => {
+          const { mode, bytes } = storedForm(file);
+          return { path, before: before.get(path) ?? null, after: { mode, id: objects.put(bytes) } };
+        });
+        return { exitCode, stdout: output, stderr: "", changes, ignored: [] };
+      },
+      uncommitted: async () => [],
+      readFile: (wanted) => initial.find(({ path }) => path === wanted)?.bytes ?? null,
       close: async () => {},
     }),
   };

@@ -21,6 +21,10 @@ export function readConfigs(root: string): Map<string, Uint8Array> {
   return new Map(names.map((name) => [name, read(name)]));
 }
 
+/** Null if there is no such file. */
+export const readProjectFile = (root: string, path: string): Uint8Array | null =>
+  isFile(join(root, path)) ? readFileSync(join(root, path)) : null;
+
 export const readEnvironmentFiles = (root: string): string[] =>
   readdirSync(root)
     .filter(isEnvironmentFile)

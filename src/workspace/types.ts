@@ -20,6 +20,26 @@ export interface Job {
   readonly collect: readonly string[];
 }
 
+export interface Streams extends Pick<CommandResult, "exitCode"> {
+  readonly stdout: string;
+  readonly stderr: string;
+}
+
+/** A workflow's own command. It never has the network in a sandbox. */
+export interface StepJob extends Pick<Job, "tree" | "command" | "setup" | "timeoutMs"> {
+  readonly setupTimeoutMs: number;
+  readonly variables: Readonly<Record<string, string>>;
+  /** Whether anyone wants to know what it changed. */
+  readonly isKept: boolean;
+}
+
+export interface Confinement {
+  readonly env: NodeJS.ProcessEnv;
+  readonly sandbox: boolean;
+  /** Globs of the user's ignored files to copy into each checkout. */
+  readonly copy?: readonly string[] | undefined;
+}
+
 /** What an agent left in a checkout. The objects of its changes can be read from the session. */
 export interface Traces {
   readonly changes: readonly FileChange[];
@@ -46,13 +66,19 @@ export interface Session {
   /** Stores the new objects of a tree, and keeps that tree for the run. `paths` are those that were written. */
   keep(run: string, tree: string, objects: ReadonlyMap<string, GitObject>, paths: readonly string[]): Promise<void>;
   /** Sets the environment of all commands to come, and their sandbox. It rejects if that is wanted and does not work. */
-  confine(terms: { readonly env: NodeJS.ProcessEnv; readonly sandbox: boolean }): Promise<void>;
+  confine(terms: Confinement): Promise<void>;
   /** Readies a checkout ahead of its first job. Resolves to the setup's result if that failed. */
   prepare(job: Pick<Job, "tree" | "setup" | "timeoutMs">, signal: AbortSignal): Promise<CommandResult | null>;
   run(job: Job, signal: AbortSignal): Promise<CommandResult & { readonly files: ReadonlyMap<string, Uint8Array> }>;
+  /** Runs a step's command, and finds what it changed, with the new files that git ignores apart. */
+  execute(job: StepJob, signal: AbortSignal): Promise<Streams & Record<"changes" | "ignored", readonly FileChange[]>>;
+  /** How the base differs from the last commit. */
+  uncommitted(): Promise<readonly FileChange[]>;
+  /** The bytes of one of the user's files, by its path from the root. Null if there is none. */
+  readFile(path: string): Uint8Array | null;
   /** Gives `work` a clean checkout on disk, and finds what it changed there. Only a workspace on disk can. */
   readonly lend?: <T>(
-    /** The files to `collect` count as changes even if git ignores them. */
+    /** The files to `collect`, and those in folders that end in "/", count as changes even if git ignores them. */
     job: Pick<Job, "tree" | "setup" | "timeoutMs" | "collect">,
     signal: AbortSignal,
     work: (dir: string) => Promise<T>,

@@ -41,7 +41,7 @@ describe("an agent that edits files", () => {
     const coder = `git update-index --assume-unchanged a.txt; ${edits}; rm -rf .git; echo '${lie}'`;
     const user = withAgent({ coder }, { paths: ["a.txt", "b.txt", "c.txt", "bin", "link"] });
     const { json: run, stderr } = user.run();
-    expect(stderr).toMatch(/^Agents:\n {2}planner +mine \(\.\.\/agent\.sh\).*reviewer is the same model/s);
+    expect(stderr).toMatch(/^Agents:\n {2}planner +mine \(\.\.\/agent\.sh\).*"senior-reviewer" is the same model/s);
     expect(run).toMatchObject({
       status: "succeeded",
       changed: ["a.txt", "b.txt", "bin", "c.txt", "link"],

@@ -245,7 +245,7 @@ describe("the budget", () => {
     const run = start(steps)
       .end("a", WAIT, { atMs: 5 })
       .end("a", DONE, { ...usage(null), atMs: 9000 });
-    expect(run.state.spent).toEqual({ tokens: 50, dollars: 0, wallclockMs: 5 });
+    expect(run.state.spent).toMatchObject({ tokens: 50, dollars: 0, wallclockMs: 5 });
   });
 });
 

@@ -2,12 +2,12 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { enforceable } from "../../src/models/http/schema.ts";
 import { createAdapter } from "../../src/models/presets.ts";
 import { REPLIES } from "../../src/review/replies.ts";
-import { schemaOf } from "../../src/runtime/prompt/schema.ts";
+import { schemaOfKind } from "../../src/runtime/prompt/schema.ts";
 import { ask, FAKE_KEY, HTTP_PRESETS, ONE_REPLY, providerEnv } from "../support/mock-models.ts";
 import { startMock } from "../support/mock-server.ts";
 
 const DONE = { say: "done" };
-const schema = schemaOf("proposal", true);
+const schema = schemaOfKind("proposal", true);
 
 async function start(preset, turns) {
   const mock = await startMock(turns);
@@ -150,7 +150,7 @@ describe("an enforceable schema", () => {
   ];
 
   test.each(Object.keys(REPLIES))("for a %s meets the rules of OpenAI's strict mode", (kind) => {
-    const nodes = nodesOf(enforceable(schemaOf(kind, true), "null"));
+    const nodes = nodesOf(enforceable(schemaOfKind(kind, true), "null"));
     expect(nodes.filter((node) => "default" in node || "$schema" in node)).toEqual([]);
     for (const node of nodes.filter(({ type }) => type === "object")) {
       expect(node).toMatchObject({ required: Object.keys(node.properties), additionalProperties: false });

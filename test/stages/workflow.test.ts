@@ -352,7 +352,7 @@ describe("unusable replies", () => {
   });
 });
 
-it.each([null, { tests: null }, { tests: "failed" }])(
+it.each([{ tests: null }, { tests: "failed" }])(
   "the Reporter delivers nothing when the written tree is %o",
   (written) => {
     const stage = { step: { id: "reporter" }, work: { written }, memory: null, outcome: null };

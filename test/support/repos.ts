@@ -67,8 +67,8 @@ export function repoAt(root, cacheDir = join(tempFolder(), "cache")) {
         task: "Task",
         status: "succeeded",
         tests: "passed",
-        output: "Summary",
-        steps: [],
+        summary: "Summary",
+        writtenTree: null,
         base,
         tree,
       };

@@ -40,7 +40,8 @@ export function commandAdapter(name: string, preset: CommandPreset, place: Place
     name,
     usesCheckout: true,
     async complete(request, { signal }) {
-      const { dir, mayEdit } = checkoutOf(request);
+      const { mayEdit, cwd = "", dir: root } = checkoutOf(request);
+      const dir = resolve(root, cwd);
       const { exitCode, stdout, stderr, isStdoutWhole } = await supervise({
         argv,
         cwd: dir,

@@ -8,8 +8,9 @@ import { byLine } from "../../process/output.ts";
 import { findProgram } from "../../process/paths.ts";
 import { supervise } from "../../process/supervise.ts";
 import { Refusal } from "../../refusal.ts";
+import { foldersAbove } from "../../review/paths.ts";
 import { type Fault, failed } from "../failure.ts";
-import type { CliPreset, ModelAdapter, Place } from "../types.ts";
+import type { Checkout, CliPreset, ModelAdapter, Place } from "../types.ts";
 import { usageOf } from "../usage.ts";
 import { asPrompt, checkoutOf, crash } from "./exchange.ts";
 import { whileHidden } from "./hide.ts";
@@ -33,7 +34,7 @@ interface Agent {
   readonly env: NodeJS.ProcessEnv;
 }
 
-type Turn = Pick<Call, "dir" | "mayEdit" | "resume"> & { readonly prompt: string };
+type Turn = Pick<Call, "dir" | "mayEdit" | "resume"> & Pick<Checkout, "isOffline"> & { readonly prompt: string };
 type Verdict = Outcome & Required<Pick<Outcome, "ending">> & { readonly isForgotten: boolean };
 
 async function runOnce(
@@ -49,7 +50,7 @@ async function runOnce(
   const run = program.start({
     ...turn,
     model: preset.model,
-    tools: toolsFor(program.tools, preset, turn.mayEdit),
+    tools: toolsFor(program.tools, preset, turn),
     args: preset.args ?? [],
     env,
     scratch,
@@ -94,10 +95,14 @@ async function runOnce(
   return { ...outcome, spends: isCounted ? outcome.spends : null, ending: judged, isForgotten };
 }
 
-async function takeTurn(agent: Agent, turn: Turn, signal: AbortSignal): Promise<Verdict> {
+/** `above` lists the checkout's folders that hold the one it works in, since a program looks there for settings too. */
+async function takeTurn(agent: Agent, { above, ...turn }: Turn & { above: string[] }, signal: AbortSignal) {
   const scratch = await mkdtemp(join(tmpdir(), "planbound-agent-"));
   try {
-    return await whileHidden(turn.dir, agent.program.obeys ?? [], signal, () => runOnce(agent, turn, scratch, signal));
+    const settings = [turn.dir, ...above].flatMap((folder) =>
+      (agent.program.obeys ?? []).map((name) => join(folder, name)),
+    );
+    return await whileHidden(settings, signal, () => runOnce(agent, turn, scratch, signal));
   } finally {
     await rm(scratch, { recursive: true, force: true });
   }
@@ -118,17 +123,23 @@ export function cliAdapter(name: string, preset: CliPreset, { env }: Place, prog
     name,
     usesCheckout: true,
     async complete(request, { signal }) {
-      const { mayEdit, resume, dir: given } = checkoutOf(request);
-      const dir = await realpath(given);
+      const { mayEdit, isOffline, resume, dir: given, cwd = "" } = checkoutOf(request);
+      const dir = join(await realpath(given), cwd);
+      const common = {
+        dir,
+        mayEdit,
+        isOffline,
+        above: cwd === "" ? [] : foldersAbove(cwd).map((folder) => join(given, folder)),
+      };
       // A conversation is full of absolute paths, so continuing it elsewhere would aim the agent at the old folder.
       const owner = createHash("sha256").update(`${preset.cli}\0${dir}`).digest("hex").slice(0, 16);
 
       let verdict: Verdict | undefined;
       if (resume && v.is(Saved, resume.conversation) && resume.conversation.owner === owner) {
-        verdict = await takeTurn(agent, { dir, mayEdit, resume: resume.conversation, prompt: resume.message }, signal);
+        verdict = await takeTurn(agent, { ...common, resume: resume.conversation, prompt: resume.message }, signal);
       }
       if (!verdict || verdict.isForgotten) {
-        verdict = await takeTurn(agent, { dir, mayEdit, resume: null, prompt: asPrompt(request.messages) }, signal);
+        verdict = await takeTurn(agent, { ...common, resume: null, prompt: asPrompt(request.messages) }, signal);
       }
 
       const { ending, spends, costUsd, conversation } = verdict;

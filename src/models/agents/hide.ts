@@ -1,14 +1,12 @@
 import { lstatSync, renameSync, rmSync } from "node:fs";
-import { join } from "node:path";
 
 const SUFFIX = ".hidden-by-planbound";
 
 const exists = (path: string) => lstatSync(path, { throwIfNoEntry: false }) !== undefined;
 
-/** Renames these entries of `dir` while `work` runs. They are back the moment it is aborted, when the loan ends. */
+/** Renames these files and folders while `work` runs. They are back the moment it is aborted, when the loan ends. */
 export async function whileHidden<T>(
-  dir: string,
-  names: readonly string[],
+  paths: readonly string[],
   signal: AbortSignal,
   work: () => Promise<T>,
 ): Promise<T> {
@@ -23,7 +21,7 @@ export async function whileHidden<T>(
   };
   signal.addEventListener("abort", restore);
   try {
-    for (const path of names.map((name) => join(dir, name)).filter(exists)) {
+    for (const path of paths.filter(exists)) {
       renameSync(path, path + SUFFIX);
       hidden.push(path);
     }

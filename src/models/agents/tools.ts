@@ -1,13 +1,19 @@
-import type { CliPreset } from "../types.ts";
+import type { Checkout, CliPreset } from "../types.ts";
 import type { Toolbox } from "./program.ts";
 
 /** Claude Code narrows a tool with a pattern in brackets, as in `Bash(npm test *)`. */
 export const toolName = (tool: string): string => tool.replace(/\(.*/s, "");
 
-export function toolsFor({ read, edit, run, web }: Toolbox, preset: CliPreset, mayEdit: boolean): readonly string[] {
+export function toolsFor(
+  { read, edit, run, web }: Toolbox,
+  preset: CliPreset,
+  { mayEdit, isOffline }: Pick<Checkout, "mayEdit" | "isOffline">,
+): readonly string[] {
   const tools = preset.tools ?? [...read, ...edit, ...(preset.approval === "commands" ? run : [])];
-  // A tool that is not known here might write, so a read-only step goes without it.
-  return mayEdit ? tools : tools.filter((tool) => [...read, ...web].includes(toolName(tool)));
+  if (mayEdit && !isOffline) return tools;
+  // A tool that is not known here might write or reach the network, so a step with limits goes without it.
+  const harmless = [...read, ...(mayEdit ? edit : []), ...(isOffline ? [] : web)];
+  return tools.filter((tool) => harmless.includes(toolName(tool)));
 }
 
 export function toolObjection({ run }: Toolbox, { tools, approval }: CliPreset): string | undefined {

@@ -38,6 +38,8 @@ function narrow(given: unknown, absence: Absence): Schema {
   const entries = Object.entries(properties).map(([key, property]) => {
     const schema = narrow(property, absence);
     if (required.includes(key)) return [key, schema];
+    // A key that is made to be null would break a schema that has no room for null.
+    if (absence === "null" && !alternativesOf(schema).some(isNull)) throw new Error("The key may only be left out.");
     // Providers limit the number of unions, and a key that may be left out has no need of null.
     const values = alternativesOf(schema).filter((alternative) => !isNull(alternative));
     return [key, anyOf(absence === "null" || values.length === 0 ? [...values, { type: "null" }] : values)];

@@ -3,7 +3,7 @@ import type { ObjectStore } from "../../objects/store.ts";
 import { listFiles, readFoldersAbove } from "../../objects/tree.ts";
 import { isEnvironmentFile } from "../../review/fence.ts";
 import { describeUnsafeName, folderOf, foldersAbove, joinPath, MODE } from "../../review/paths.ts";
-import { entriesOf } from "../../review/plan.ts";
+import { entriesOf, NO_PLAN } from "../../review/plan.ts";
 import { entryAt, fileAt } from "../../review/resolve.ts";
 import { decodeText } from "../../review/text.ts";
 import type { Brief } from "../../stages/types.ts";
@@ -86,7 +86,7 @@ export async function loadFiles(
  * cannot write instructions for its own reviewer.
  */
 export async function loadGuidance(objects: ObjectStore, { base, plan }: Brief): Promise<Rendering> {
-  const planned = entriesOf(plan).filter(({ path }) => !describeUnsafeName(path.replace(/\/$/, "")));
+  const planned = entriesOf(plan ?? NO_PLAN).filter(({ path }) => !describeUnsafeName(path.replace(/\/$/, "")));
   const holders = new Set(["", ...planned.flatMap(({ path }) => foldersAbove(path).reverse())]);
   const candidates = [...holders].flatMap((folder) => GUIDANCE_FILES.map((name) => joinPath(folder, name)));
   const folders = await readFoldersAbove(objects, base, candidates);

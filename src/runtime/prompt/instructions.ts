@@ -1,7 +1,14 @@
 import { readFileSync } from "node:fs";
 import type { Question } from "../../stages/types.ts";
 
-const PAGE = { plan: "planner", code: "coder", score: "senior-reviewer", document: "documenter" } as const;
+const PAGE = {
+  plan: "planner",
+  code: "coder",
+  score: "senior-reviewer",
+  document: "documenter",
+  work: "agent",
+  answer: "llm",
+} as const;
 
 /** How an agent gets at the files. */
 export interface Access {

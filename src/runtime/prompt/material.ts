@@ -1,24 +1,29 @@
 import { stripVTControlCharacters } from "node:util";
 import type { ObjectStore } from "../../objects/store.ts";
+import type { Declared } from "../../review/scope.ts";
 import type { Question } from "../../stages/types.ts";
-import { abridge } from "../markdown.ts";
+import { abridge, paragraphs } from "../markdown.ts";
 import { loadDiff } from "./diff.ts";
 import { loadFiles, loadGuidance, type Rendering } from "./files.ts";
 import type { Access } from "./instructions.ts";
 
 const LOG_LENGTH = 8000;
 const REPLY_LENGTH = 24_000;
+const CONTEXT_LENGTH = 200_000;
 
 /** All that a prompt shows of stored objects. A part is null where this agent in this role has no need of it. */
 export interface Material {
-  readonly guidance: Rendering;
+  readonly guidance: Rendering | null;
   readonly listing: Rendering | null;
   readonly plannedFiles: Rendering | null;
+  readonly artifacts: Rendering;
   readonly diff: Rendering | null;
   /** The files that each follow-up asked for. */
   readonly readings: readonly (Rendering | null)[];
   /** The output of a baseline that failed. */
   readonly redBaseline: string | null;
+  /** What the workflow says to all of its steps. */
+  readonly context: string | null;
   log(id: string): string;
   reply(id: string): string;
 }
@@ -28,10 +33,12 @@ export async function loadMaterial(
   access: Access,
   objects: ObjectStore,
 ): Promise<Material> {
-  const { findings, baseline, change, plan, rejected, tree, task } = brief;
+  const { findings, baseline, change, plan, rejected, tree, task, assignment } = brief;
   const texts = [
     baseline?.log,
     rejected,
+    assignment?.context,
+    ...(assignment?.handovers ?? []).map(({ text }) => text),
     ...findings.map(({ evidence }) => evidence),
     ...followUps.map(({ reply }) => reply),
   ];
@@ -41,15 +48,21 @@ export async function loadMaterial(
   const log = textUpTo(LOG_LENGTH);
   const redBaseline = baseline && !baseline.passed ? log(baseline.log) : null;
 
-  const load = (paths: readonly string[]) => loadFiles(objects, tree, paths, `${task}\n${redBaseline ?? ""}`);
+  const about = paragraphs(task, assignment?.instruction, redBaseline);
+  const load = (paths: readonly string[]) => loadFiles(objects, tree, paths, about);
   const isShownFilesAs = (...types: Question["type"][]) => !access.hasCheckout && types.includes(type);
-  const planned = (type === "document" ? plan.docs : plan.paths).filter(({ lockfileOf }) => !lockfileOf);
-  const [guidance, listing, plannedFiles, diff, ...readings] = await Promise.all([
-    loadGuidance(objects, brief),
-    isShownFilesAs("plan", "code") ? load(["./"]) : null,
-    isShownFilesAs("code", "document") ? load(planned.map(({ path }) => path)) : null,
+  const entries: readonly Declared[] = (type === "document" ? plan?.docs : plan?.paths) ?? [];
+  const planned = entries.filter(({ lockfileOf, isGlob }) => !lockfileOf && !isGlob);
+  const kept = Object.keys(assignment?.artifacts ?? {});
+  const [guidance, listing, plannedFiles, artifacts, diff, ...readings] = await Promise.all([
+    type === "answer" ? null : loadGuidance(objects, brief),
+    isShownFilesAs("plan", "code", "work") ? load(["./"]) : null,
+    isShownFilesAs("code", "document", "work") ? load(planned.map(({ path }) => path)) : null,
+    access.hasCheckout ? () => kept.join("\n") : load(kept),
     change === null ? null : loadDiff(objects, change),
     ...followUps.map((followUp) => ("paths" in followUp ? load(followUp.paths) : null)),
   ]);
-  return { guidance, listing, plannedFiles, diff, readings, redBaseline, log, reply: textUpTo(REPLY_LENGTH) };
+  const context = assignment?.context ? textUpTo(CONTEXT_LENGTH)(assignment.context) : null;
+  const reply = textUpTo(REPLY_LENGTH);
+  return { guidance, listing, plannedFiles, artifacts, diff, readings, redBaseline, context, log, reply };
 }

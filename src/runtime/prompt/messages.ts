@@ -1,11 +1,12 @@
 import type { Finding } from "../../kernel/types.ts";
 import type { Message } from "../../models/types.ts";
 import { redact } from "../../process/credentials.ts";
-import type { PlanEntry } from "../../review/plan.ts";
 import { CUT_OFF } from "../../review/replies.ts";
-import type { Brief, FollowUp, Question } from "../../stages/types.ts";
+import type { Declared } from "../../review/scope.ts";
+import type { Assignment, Brief, FollowUp, Question } from "../../stages/types.ts";
 import { abridge, codeBlock, paragraphs, section } from "../markdown.ts";
 import type { Host } from "../types.ts";
+import { describeAssignment, describeQuestion } from "./assignment.ts";
 import { type Access, instructionsFor } from "./instructions.ts";
 import { loadMaterial, type Material } from "./material.ts";
 
@@ -17,6 +18,7 @@ const CLOSING = {
   code: "Now change the code for this task:",
   score: "Now score the change against this task:",
   document: "Now update the docs for this task:",
+  work: "Now carry out this step:",
 } as const;
 
 export interface Prompt {
@@ -31,7 +33,7 @@ export async function preparePrompt(
   access: Access,
   { objects, conceal }: Pick<Host, "objects" | "conceal">,
 ): Promise<Prompt> {
-  const { type, brief, followUps } = question;
+  const { type, followUps } = question;
   const material = await loadMaterial(question, access, objects);
   const safe = (text: string) => redact(text, conceal);
   const situation = () => safe(describeSituation(question, access, material));
@@ -39,12 +41,12 @@ export async function preparePrompt(
     safe(
       "paths" in followUp
         ? paragraphs(material.readings[index]?.(), "Now reply with your answer.")
-        : `${followUp.message} ${askAgain(brief, access)}`,
+        : `${followUp.message} ${askAgain(question, access)}`,
     );
 
   return {
     messages: () => [
-      { role: "system", content: safe(paragraphs(instructionsFor(type, access), describeSetting(brief, material))) },
+      { role: "system", content: safe(paragraphs(instructionsFor(type, access), describeSetting(question, material))) },
       { role: "user", content: situation() },
       ...followUps.flatMap((followUp, index): Message[] => [
         { role: "assistant", content: recall(followUp, material) },
@@ -59,16 +61,26 @@ export async function preparePrompt(
 }
 
 /** The same for every call of a step, so it goes first, where a provider can cache it. */
-const describeSetting = (brief: Brief, { guidance, redBaseline }: Material) =>
-  paragraphs(
-    section("The repository's own guidance", guidance()),
+function describeSetting({ type, brief }: Question, { guidance, context, redBaseline }: Material): string {
+  if (type === "answer") return paragraphs(section("Task", brief.task));
+  return paragraphs(
+    section("The repository's own guidance", guidance?.()),
     section("Task", brief.task),
+    section("What the workflow says to every step", context),
     section("Limits set by the user", describeFence(brief)),
     section("Tests", describeTests(brief), redBaseline && codeBlock(redBaseline)),
   );
+}
 
-function describeSituation({ type, brief }: Question, { mayEdit }: Access, material: Material): string {
-  const { findings, rejected, task } = brief;
+function describeSituation({ type, brief }: Question, access: Access, material: Material): string {
+  const { findings, rejected, task, assignment } = brief;
+  const { mayEdit } = access;
+  const toAddress = section(
+    type === "plan" ? "Requests to rule on" : "Findings to address",
+    describeFindings(findings, material),
+  );
+  if (type === "answer") return paragraphs(describeQuestion(assignment as Assignment), toAddress);
+  const isForStep = assignment && (type === "work" || task === "" || assignment.isErrand);
   return paragraphs(
     section("Files in the repository", material.listing?.()),
     (type !== "plan" || findings.length > 0) && section("Plan", describePlan(brief)),
@@ -78,10 +90,12 @@ function describeSituation({ type, brief }: Question, { mayEdit }: Access, mater
     !mayEdit &&
       rejected &&
       section("Your last reply, which was rejected and discarded", codeBlock(material.reply(rejected))),
-    section(type === "plan" ? "Requests to rule on" : "Findings to address", describeFindings(findings, material)),
+    assignment && describeAssignment(assignment, access, material),
+    toAddress,
     mayEdit && section("Your checkout", describeCheckout(brief)),
+    access.hasCheckout && type === "score" && section("Your checkout", describeReviewed(brief)),
     // Small models act on what they read last.
-    `${CLOSING[type]} ${abridge(task, RESTATED_LENGTH)}`,
+    `${CLOSING[type]} ${abridge(isForStep ? assignment.instruction : task, RESTATED_LENGTH)}`,
   );
 }
 
@@ -91,8 +105,10 @@ function recall(followUp: FollowUp, { reply }: Material): string {
   return reply(followUp.reply).trim() || "[empty]";
 }
 
-const askAgain = (brief: Brief, { mayEdit }: Access) =>
-  mayEdit ? `${describeCheckout(brief)} Try again.` : "Reply again, with one JSON object and nothing else.";
+function askAgain({ type, brief }: Question, { mayEdit }: Access): string {
+  if (mayEdit) return `${describeCheckout(brief)} Try again.`;
+  return type === "answer" ? "Answer again." : "Reply again, with one JSON object and nothing else.";
+}
 
 function describeFindings(findings: readonly Finding[], { log }: Material): string {
   const described = findings.slice(0, MAX_FINDINGS).map(({ rule, path, message, evidence }) => {
@@ -110,6 +126,9 @@ const describeCheckout = ({ change }: Brief) =>
     ? "Your checkout holds the original files. Any edits that you made earlier were discarded."
     : "Your checkout holds the change written so far. Any other edits that you made earlier were discarded.";
 
+const describeReviewed = ({ isWritten }: Brief) =>
+  `It holds the repository ${isWritten ? "with the change" : "without the batch"} under review.`;
+
 const describeFence = ({ fence: { allow, protect, unprotect } }: Brief) =>
   paragraphs(
     allow && `Only these may change: ${allow.join(", ")}`,
@@ -117,17 +136,20 @@ const describeFence = ({ fence: { allow, protect, unprotect } }: Brief) =>
     unprotect?.length ? `These are usually protected, but may change here: ${unprotect.join(", ")}` : null,
   );
 
-function describeTests({ commands: { test: testCommand }, baseline }: Brief): string {
+function describeTests({ commands: { test: testCommand }, baseline }: Brief): string | null {
   if (testCommand === null) return "There is no test command, so nothing will be tested.";
-  const state = baseline?.passed ? "It passed before any change." : "It failed before any change, with this output:";
+  // A workflow that writes nothing runs no tests.
+  if (baseline === null) return null;
+  const state = baseline.passed ? "It passed before any change." : "It failed before any change, with this output:";
   return `The test command is \`${testCommand}\`. ${state}`;
 }
 
-function describePlan({ plan }: Brief): string {
-  const list = (entries: readonly PlanEntry[]) =>
-    entries
-      .map(({ path, action, lockfileOf }) => `- ${path} (${lockfileOf ? `lockfile of ${lockfileOf}` : action})`)
-      .join("\n");
+function describePlan({ plan, isWritten }: Brief): string | null {
+  // A review of work that is already written may come with no plan at all.
+  if (plan === null || (isWritten && plan.paths.length === 0)) return null;
+  const describe = ({ path, action, lockfileOf, isGlob }: Declared) =>
+    `- ${isGlob ? "any that match " : ""}${path} (${lockfileOf ? `lockfile of ${lockfileOf}` : action})`;
+  const list = (entries: readonly Declared[]) => entries.map(describe).join("\n");
   return paragraphs(
     plan.summary,
     `Paths:\n${list(plan.paths) || "none"}`,

@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { MODE } from "../../review/paths.ts";
+import { MODE, parentsOf } from "../../review/paths.ts";
 import type { FileChange } from "../../review/types.ts";
 import { statBeneath } from "../files.ts";
 import type { Traces } from "../types.ts";
 import { diffTrees } from "./changes.ts";
+import { isPackageFolder } from "./dependencies.ts";
 import { joinFields } from "./git.ts";
 import { type Listing, pathsIn } from "./listing.ts";
 import type { Slot } from "./slot.ts";
@@ -13,6 +14,12 @@ const untracked = ({ git }: Slot, ...flags: string[]) => git.fields(["ls-files",
 
 /** Gives a folder that is untracked as a whole as one path. */
 const IN_BRIEF = ["--directory", "--no-empty-directory"];
+
+/** The tree that a capture found, and the untracked paths that were there before it. */
+interface Seen {
+  readonly tree: string;
+  readonly provided: ReadonlySet<string>;
+}
 
 /**
  * Finds out what `work` does to a slot that holds a tree. It reads the disk through Planbound's own index, so commits,
@@ -23,7 +30,7 @@ export async function capture<T>(
   listing: Listing,
   wanted: readonly string[],
   work: () => Promise<T>,
-): Promise<{ value: T } & Traces> {
+): Promise<{ value: T } & Traces & Seen> {
   const { git, dir } = slot;
   // Installed packages and the setup's output are not the agent's doing.
   const provided = new Set((await Promise.all([untracked(slot), untracked(slot, ...IN_BRIEF)])).flat());
@@ -32,10 +39,12 @@ export async function capture<T>(
 
   await git.bytes(["add", "--update"]);
   const wantedFiles = wanted.filter((path) => statBeneath(dir, path)?.isFile());
-  const added = [...(await untracked(slot, "--exclude-standard")), ...wantedFiles].filter(isNew);
+  const wantedFolders = wanted.filter((path) => path.endsWith("/")).map((path) => `:(literal)${path}`);
+  const inFolders = wantedFolders.length > 0 ? await untracked(slot, "--", ...wantedFolders) : [];
+  const added = [...(await untracked(slot, "--exclude-standard")), ...wantedFiles, ...inFolders].filter(isNew);
   const files = added.filter((path) => !path.endsWith("/"));
-  await git.bytes(["update-index", "--add", "-z", "--stdin"], { input: joinFields(files) });
-  const changes = await diffTrees(git, listing.tree, await git.text(["write-tree"]));
+  const tree = await treeWith(slot, files);
+  const changes = await diffTrees(git, listing.tree, tree);
 
   // Git looks inside neither a new repository nor a submodule, so each is reported as a whole.
   const isFilled = (path: string) => !!statBeneath(dir, path)?.isDirectory() && readdirSync(join(dir, path)).length > 0;
@@ -43,5 +52,21 @@ export async function capture<T>(
     ...added.filter((path) => path.endsWith("/")).map((path) => path.slice(0, -1)),
     ...pathsIn(listing, (path, { mode }) => mode === MODE.submodule && isFilled(path)),
   ].map((path): FileChange => ({ path, before: null, after: { mode: MODE.submodule, id: listing.tree } }));
-  return { value, changes: [...changes, ...repositories], ignored: (await untracked(slot, ...IN_BRIEF)).filter(isNew) };
+  const ignored = (await untracked(slot, ...IN_BRIEF)).filter(isNew);
+  return { value, changes: [...changes, ...repositories], ignored, tree, provided };
+}
+
+/** The new files that git ignores, after a capture. Those among installed packages are left to the installer. */
+export async function captureIgnored(slot: Slot, { tree, provided }: Seen): Promise<FileChange[]> {
+  const isInstalled = (path: string) =>
+    parentsOf(path).some((folder) => isPackageFolder(folder) && provided.has(`${folder}/`));
+  const files = (await untracked(slot)).filter(
+    (path) => !provided.has(path) && !path.endsWith("/") && !isInstalled(path),
+  );
+  return files.length === 0 ? [] : diffTrees(slot.git, tree, await treeWith(slot, files));
+}
+
+async function treeWith({ git }: Slot, files: readonly string[]): Promise<string> {
+  await git.bytes(["update-index", "--add", "-z", "--stdin"], { input: joinFields(files) });
+  return git.text(["write-tree"]);
 }

@@ -17,6 +17,9 @@ const INSTALLED_IN = new Map([
   ["Gemfile", "vendor/bundle"],
 ]);
 
+export const isPackageFolder = (path: string) =>
+  [...INSTALLED_IN.values()].some((name) => `/${path}`.endsWith(`/${name}`));
+
 /** Tools write to these on every run. They are discarded rather than compared. */
 const CACHES = new Set([".cache", ".vite", ".vite-temp", ".vitest", ".tmp"]);
 

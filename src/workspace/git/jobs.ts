@@ -1,109 +1,100 @@
 import { join } from "node:path";
-import { runCommand, type Terms } from "../command.ts";
-import { afterFailedSetup } from "../failed-setup.ts";
+import type { Sandbox } from "../../sandbox/sandbox.ts";
+import { runApart, runCommand, type Terms } from "../command.ts";
+import { afterFailedSetup, throwFailedSetup } from "../failed-setup.ts";
 import { statBeneath } from "../files.ts";
-import type { Job, Session } from "../types.ts";
-import { capture } from "./capture.ts";
+import type { Confinement, Job, Session } from "../types.ts";
+import { capture, captureIgnored } from "./capture.ts";
+import { findIgnoredFiles } from "./copies.ts";
+import { type Lease, openLeases } from "./leases.ts";
 import { type Listing, listTree } from "./listing.ts";
 import { readObjects } from "./objects.ts";
-import { Provisioner } from "./provision.ts";
 import type { Repository } from "./repository.ts";
-import { Slot } from "./slot.ts";
+import type { Slot } from "./slot.ts";
 
-interface Lease {
-  readonly slot: Slot;
-  readonly provisioner: Provisioner;
-}
+type Checkout = Pick<Job, "tree" | "setup" | "timeoutMs">;
 
-/** The part of a session that runs commands. It leases one slot when first needed, and its jobs take turns there. */
+/** The part of a session that runs commands. Jobs that overlap each have a slot of their own. */
 export function openJobs(
   repository: Repository,
   pool: string,
   base: Listing,
-): Pick<Session, "confine" | "prepare" | "run" | "lend" | "close"> {
-  let lease: Lease | undefined;
-  /** What `prepare` left in the slot, while no command has run there. */
-  let prepared: Pick<Job, "tree" | "setup"> | null = null;
-  let confinement: Pick<Terms, "env" | "sandbox"> = { env: { PATH: process.env.PATH } };
-  let lastTurn: Promise<unknown> = Promise.resolve();
+): Pick<Session, "confine" | "prepare" | "run" | "execute" | "lend" | "close"> {
+  const { withLease, close } = openLeases(repository, pool);
+  /** What `prepare` left in a slot, while no command has run there. */
+  const prepared = new WeakMap<Slot, Checkout>();
+  let confinement: Confinement = { env: { PATH: process.env.PATH }, sandbox: false };
+  let sandboxes = new WeakMap<Slot, Sandbox>();
+  let copies: readonly string[] = [];
 
-  function inTurn<T>(signal: AbortSignal | undefined, work: (lease: Lease) => Promise<T>): Promise<T> {
-    const result = lastTurn.then(async () => {
-      signal?.throwIfAborted();
-      if (!lease) {
-        const slot = await Slot.lease(repository, pool);
-        lease = { slot, provisioner: new Provisioner(repository, slot) };
-      }
-      return work(lease);
-    });
-    // A job's failure is its caller's to handle, and does not hold up the next.
-    lastTurn = result.catch(() => {});
-    return result;
+  async function termsIn(slot: Slot): Promise<Pick<Terms, "env" | "sandbox" | "cwd">> {
+    const { env, sandbox } = confinement;
+    if (sandbox && !sandboxes.has(slot)) {
+      const { openSandbox } = await import("../../sandbox/sandbox.ts");
+      const place = { env, userRoot: repository.root, gitObjects: join(repository.commonDir, "objects") };
+      sandboxes.set(slot, await openSandbox({ ...place, stateDir: slot.sandboxDir }));
+    }
+    return { env, sandbox: sandboxes.get(slot), cwd: slot.dir };
   }
 
   let latest = base;
   async function listingOf(tree: string): Promise<Listing> {
-    if (latest.tree !== tree) latest = tree === base.tree ? base : await listTree(repository.git, tree);
-    return latest;
+    if (tree === base.tree) return base;
+    const listing = latest.tree === tree ? latest : await listTree(repository.git, tree);
+    latest = listing;
+    return listing;
   }
 
-  async function provide(
-    { provisioner, slot }: Lease,
-    job: Pick<Job, "tree" | "setup" | "timeoutMs">,
-    signal: AbortSignal,
-  ) {
-    const isPrepared = prepared?.tree === job.tree && prepared.setup === job.setup;
-    prepared = null;
-    if (isPrepared) return null;
-    const terms = { ...confinement, cwd: slot.dir, timeoutMs: job.timeoutMs, network: true };
-    return provisioner.provide(
-      await listingOf(job.tree),
-      job.setup,
-      (setup) => runCommand(setup, terms, signal),
-      signal,
-    );
+  async function provide({ provisioner, slot }: Lease, job: Checkout, signal: AbortSignal) {
+    const left = prepared.get(slot);
+    prepared.delete(slot);
+    if (left?.tree === job.tree && left.setup === job.setup) return null;
+    const terms = { ...(await termsIn(slot)), timeoutMs: job.timeoutMs, network: true };
+    const runSetup = (setup: string) => runCommand(setup, terms, signal);
+    return provisioner.provide(await listingOf(job.tree), { command: job.setup, copies, run: runSetup }, signal);
   }
 
   return {
-    async confine({ env, sandbox }) {
-      confinement = { env };
-      if (!sandbox) return;
-      const { openSandbox } = await import("../../sandbox/sandbox.ts");
-      const place = { env, userRoot: repository.root, gitObjects: join(repository.commonDir, "objects") };
-      confinement = {
-        env,
-        sandbox: await inTurn(undefined, ({ slot }) => openSandbox({ ...place, stateDir: slot.sandboxDir })),
-      };
+    async confine(given) {
+      confinement = given;
+      sandboxes = new WeakMap();
+      copies = await findIgnoredFiles(repository, given.copy ?? []);
+      if (given.sandbox) await withLease(undefined, ({ slot }) => termsIn(slot));
     },
     prepare: (job, signal) =>
-      inTurn(signal, async (held) => {
+      withLease(signal, async (held) => {
         const failure = await provide(held, job, signal);
-        if (!failure) prepared = job;
+        if (!failure) prepared.set(held.slot, job);
         return failure;
       }),
     run: (job, signal) =>
-      inTurn(signal, async (held) => {
+      withLease(signal, async (held) => {
         const failure = await provide(held, job, signal);
         if (failure) return afterFailedSetup(failure);
-        const result = await runCommand(
-          job.command,
-          { ...confinement, cwd: held.slot.dir, timeoutMs: job.timeoutMs, network: job.network },
-          signal,
-        );
-        return { ...result, files: await collect(held.slot, job.collect) };
+        const terms = { ...(await termsIn(held.slot)), timeoutMs: job.timeoutMs, network: job.network };
+        return { ...(await runCommand(job.command, terms, signal)), files: await collect(held.slot, job.collect) };
+      }),
+    execute: (job, signal) =>
+      withLease(signal, async (held) => {
+        const { slot } = held;
+        const failure = await provide(held, { ...job, timeoutMs: job.setupTimeoutMs }, signal);
+        if (failure) return throwFailedSetup(failure);
+        const terms = await termsIn(slot);
+        const env = { ...terms.env, ...job.variables };
+        const work = () => runApart(job.command, { ...terms, env, timeoutMs: job.timeoutMs }, signal);
+        if (!job.isKept) return { ...(await work()), changes: [], ignored: [] };
+        const { value, changes, ...seen } = await capture(slot, await listingOf(job.tree), [], work);
+        return { ...value, changes, ignored: await captureIgnored(slot, seen) };
       }),
     lend: (job, signal, work) =>
-      inTurn(signal, async (held) => {
+      withLease(signal, async (held) => {
         // A setup that fails on this tree may be just what the agent has come to mend.
         await provide(held, job, signal);
-        return capture(held.slot, await listingOf(job.tree), job.collect, () => work(held.slot.dir));
+        const listing = await listingOf(job.tree);
+        const { value, changes, ignored } = await capture(held.slot, listing, job.collect, () => work(held.slot.dir));
+        return { value, changes, ignored };
       }),
-    async close() {
-      await lastTurn;
-      lease?.slot.release();
-      lease = undefined;
-      prepared = null;
-    },
+    close,
   };
 }
 

@@ -1,5 +1,6 @@
 import { statBeneath } from "../files.ts";
 import type { CommandResult } from "../types.ts";
+import { copyInto } from "./copies.ts";
 import { copyInstalled, discardCaches, fingerprint, hasRoomFor, installedFolders } from "./dependencies.ts";
 import { describeInstall } from "./install.ts";
 import type { Listing } from "./listing.ts";
@@ -15,6 +16,13 @@ interface Packages {
 /** The note that a slot keeps on its packages, with their fingerprint from before any job could touch them. */
 interface Stamp extends Packages {
   readonly fingerprint: string;
+}
+
+interface Setup {
+  readonly command: string | null;
+  /** The user's ignored files that must be there first. */
+  readonly copies: readonly string[];
+  run(command: string): Promise<CommandResult>;
 }
 
 const STAMP = "packages";
@@ -34,22 +42,26 @@ export class Provisioner {
   /** Makes the slot a clean checkout of a tree, set up. Resolves to the setup's result if that failed. */
   async provide(
     listing: Listing,
-    setup: string | null,
-    runSetup: (command: string) => Promise<CommandResult>,
+    { command: setup, copies, run: runSetup }: Setup,
     signal: AbortSignal,
   ): Promise<CommandResult | null> {
+    const copy = () => copyInto(this.#slot.dir, listing, this.#repository.root, copies);
     const install = await describeInstall(this.#repository.git, setup, listing);
-    if (install !== null && (await this.#resetKeeping(install, listing))) return null;
+    if (install !== null && (await this.#resetKeeping(install, listing))) {
+      copy();
+      return null;
+    }
 
     const packages = this.#usersPackages(listing);
     if (!(await this.#resetKeeping(packages.origin, listing))) await this.#resetCopying(packages, listing, signal);
+    copy();
     if (setup === null) return null;
 
     const result = await runSetup(setup);
     // What is tested must be what is delivered, whatever the setup did to it.
     await this.#slot.restore(listing.tree);
     if (result.exitCode !== 0) return result;
-    if (install !== null) await this.#stampInstall(install, listing);
+    if (install !== null) await this.#stampInstall(install, listing, copies);
     return null;
   }
 
@@ -84,10 +96,10 @@ export class Provisioner {
   }
 
   /** A reset would lose anything but packages, so an install that left more, such as a build, must run every time. */
-  async #stampInstall(origin: string, listing: Listing): Promise<void> {
+  async #stampInstall(origin: string, listing: Listing, copies: readonly string[]): Promise<void> {
     const folders = installedFolders(this.#slot.dir, listing);
     const leftovers = await this.#slot.git.fields(["ls-files", "--others", "--directory", "-z"]);
-    const expected = new Set(folders.map((folder) => `${folder}/`));
+    const expected = new Set([...folders.map((folder) => `${folder}/`), ...copies]);
     if (leftovers.every((path) => expected.has(path))) this.#stamp({ origin, folders });
   }
 

@@ -1,8 +1,9 @@
 import { hashNameOf } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { MODE } from "../../review/paths.ts";
-import { detectTestCommand, readConfigs, readEnvironmentFiles } from "../project.ts";
+import { detectTestCommand, readConfigs, readEnvironmentFiles, readProjectFile } from "../project.ts";
 import type { Session } from "../types.ts";
+import { diffTrees } from "./changes.ts";
 import { type Git, joinFields } from "./git.ts";
 import { openJobs } from "./jobs.ts";
 import { listTree, pathsIn } from "./listing.ts";
@@ -32,6 +33,12 @@ export async function openSession(dir: string, cacheDir: string): Promise<Sessio
     environmentFiles: readEnvironmentFiles(root),
     detectedTest: detectTestCommand(root),
     warnings: [...(wasUndone ? [UNDONE_WARNING] : []), ...(submodules.length > 0 ? [SUBMODULE_WARNING] : [])],
+    readFile: (path) => readProjectFile(root, path),
+    async uncommitted() {
+      const head = await git.attempt(["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
+      const committed = head.exitCode === 0 ? head.stdout.toString().trim() : await git.text(["mktree"], { input: "" });
+      return diffTrees(git, committed, base.tree);
+    },
     read: (ids) => readObjects(git, ids),
     async keep(run, tree, objects, paths) {
       await refuseFiltered(git, paths);

@@ -56,3 +56,12 @@ export const optional = <Schema extends v.GenericSchema>(schema: Schema) =>
 export const name = v.pipe(v.string("write it as text, in quotes if need be."), v.trim(), v.nonEmpty("it is empty."));
 
 export const flag = v.boolean("write true or false.");
+
+const MAX_PANEL = 16;
+
+export const panel = v.pipe(
+  v.array(name, "write a list of agents, such as [claude, codex]."),
+  v.nonEmpty("name at least one agent."),
+  v.maxLength(MAX_PANEL, `a panel may have ${MAX_PANEL} members.`),
+  v.check((names) => new Set(names).size === names.length, "an agent is named twice."),
+);

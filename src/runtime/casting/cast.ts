@@ -1,0 +1,158 @@
+import type { StepSpec } from "../../kernel/types.ts";
+import { createAdapter } from "../../models/presets.ts";
+import { REHEARSAL, type Script, scripted } from "../../models/scripted.ts";
+import type { ModelAdapter, Place } from "../../models/types.ts";
+import { messageOf, Refusal } from "../../refusal.ts";
+import { ownId, shownId } from "../../stages/names.ts";
+import type { AgentTerms } from "../../stages/terms.ts";
+import { findSelfReviews } from "../../workflows/self-review.ts";
+import type { Config } from "../config.ts";
+import { abridgeList } from "../display.ts";
+import { parseDocument, readUserFile } from "../document.ts";
+import { describePreset, findPreset, modelOf } from "../presets.ts";
+import type { Agent, Cast } from "../types.ts";
+import { type Casting, type Chosen, choose, type Part, partsOf, seatPanel } from "./choice.ts";
+import { refuseUnknownSteps } from "./names.ts";
+import { type StoredCasting, storeCasting } from "./stored.ts";
+
+const REHEARSAL_NOTICE =
+  "No model was called: this is a rehearsal with a built-in script, and it does not do the task.";
+
+/** What is known of a run's steps before it goes on. */
+export interface Lineup {
+  /** All that have names, and those of them that may still run. */
+  readonly steps: readonly StepSpec[];
+  readonly pending: readonly StepSpec[];
+  /** More may be added as it runs. */
+  readonly isOpen: boolean;
+  /** Only a built-in workflow has a script of its own to fall back on. */
+  readonly mayRehearse: boolean;
+}
+
+export interface ReadyCast extends Cast {
+  /** Whether any step's replies may come from anything but a script. */
+  readonly isReal: boolean;
+  /** What to tell the user before anything is spent. */
+  readonly notices: readonly string[];
+  readonly stored: StoredCasting;
+}
+
+interface Hired extends Agent {
+  /** What it really is, by which two names for one model are recognised. */
+  readonly identity: string;
+  /** Nothing can be known of what a program of the user's own reaches. */
+  readonly isCommand: boolean;
+}
+
+async function loadScript(file: string): Promise<ModelAdapter> {
+  const script = await parseDocument(readUserFile(file), file);
+  try {
+    return scripted(script as Script);
+  } catch (error) {
+    throw new Refusal(`${file}: ${messageOf(error)}`);
+  }
+}
+
+async function hire({ choice, model }: Chosen, config: Config, place: Place): Promise<Hired> {
+  if (typeof choice === "string") {
+    const preset = findPreset(choice, config.agents, model);
+    const name = model === undefined ? choice : `${choice}/${model}`;
+    const adapter = await createAdapter(name, preset, place);
+    const terms = { timeoutMs: preset.timeout ?? config.timeout, isReadOnly: preset.readOnly ?? false };
+    return { name, adapter, ...terms, identity: describePreset(preset), isCommand: "command" in preset };
+  }
+  if (typeof choice?.complete !== "function") {
+    throw new Refusal('The model has no "complete" method. Pass an adapter, such as scripted(script).');
+  }
+  const name = String(choice.name ?? "custom");
+  return { name, adapter: choice, timeoutMs: config.timeout, isReadOnly: false, identity: name, isCommand: false };
+}
+
+const unfilled = (parts: readonly Part[]) =>
+  new Refusal(
+    `No agent is named for ${abridgeList(parts.map(({ id }) => shownId(id))).join(", ")}. Add --agent NAME, or "defaultAgent" to planbound.yaml.`,
+  );
+
+/** The Planner that steps without paths call on, if it has an agent of its own. */
+const PLANNING: Part = { id: ownId("planner"), seat: { role: "planner" } };
+const needsPlanning = ({ stage, writes, terms }: StepSpec) =>
+  stage === "agent" && writes && !(terms as AgentTerms).paths;
+
+/** Gives every known step its agent, or refuses. It calls no model. `canLend` says that there are files on disk. */
+export async function cast(
+  casting: Casting,
+  lineup: Lineup,
+  config: Config,
+  place: Place & { readonly canLend: boolean },
+): Promise<ReadyCast> {
+  const seated = (step: StepSpec, prefix = "") => seatPanel(step, prefix, casting, config);
+  const isUncast =
+    (casting.script ?? casting.model ?? config.defaultAgent) === undefined &&
+    Object.keys({ ...casting.steps, ...config.steps, ...config.agents }).length === 0;
+  const isRehearsal = lineup.mayRehearse && isUncast;
+  const script = isRehearsal
+    ? scripted(REHEARSAL)
+    : casting.script === undefined
+      ? null
+      : await loadScript(casting.script);
+  const chosenFor = (part: Part) => (script ? { choice: script } : choose(part, casting, config));
+
+  const hiring = new Map<unknown, Promise<Hired>>();
+  async function agentFor(part: Part): Promise<Hired> {
+    const chosen = chosenFor(part);
+    if (!chosen) throw unfilled([part]);
+    const key = typeof chosen.choice === "string" ? `${chosen.choice}\0${chosen.model}` : chosen.choice;
+    if (!hiring.has(key)) hiring.set(key, hire(chosen, config, place));
+    const agent = await (hiring.get(key) as Promise<Hired>);
+    const unfit = (why: string) => new Refusal(`The agent "${agent.name}" ${why}`);
+    if (agent.adapter.usesCheckout && !place.canLend) throw unfit("works on files on disk. Use gitWorkspace.");
+    if (agent.isCommand && part.seat?.isOffline) {
+      throw unfit(`is a command, which cannot be held to the "networkAllowlist" of ${shownId(part.id)}.`);
+    }
+    return agent;
+  }
+
+  const known = lineup.steps.flatMap((step) => partsOf(seated(step)));
+  const named = (name: string) => `An agent is named for "${name}"`;
+  // The configuration serves every workflow, so it may well name the steps of another.
+  refuseUnknownSteps(Object.keys(config.steps ?? {}), known, true, named);
+  const strangers = refuseUnknownSteps(Object.keys(casting.steps ?? {}), known, lineup.isOpen, named);
+
+  const pending = lineup.pending.map((step) => seated(step));
+  const isPlannedApart =
+    pending.some(needsPlanning) && choose(PLANNING, { steps: casting.steps }, { ...config, defaultAgent: undefined });
+  const parts = [...pending.flatMap(partsOf), ...(isPlannedApart ? [PLANNING] : [])];
+  const vacant = parts.filter((part) => !chosenFor(part));
+  if (vacant.length > 0) throw unfilled(vacant);
+  const agents = new Map<string, Hired>();
+  for (const part of parts) agents.set(part.id, await agentFor(part));
+
+  const given = script ? [script] : [casting.model, ...Object.values(casting.steps ?? {})].flat();
+  const isScript = (choice: (typeof given)[number]) => typeof choice === "object" && !!choice?.steps;
+  for (const adapter of new Set(isRehearsal ? [] : (given.filter(isScript) as ModelAdapter[]))) {
+    refuseUnknownSteps(adapter.steps ?? [], known, lineup.isOpen, (name) => `The script has replies for "${name}"`);
+  }
+  const isReal =
+    [...agents.values()].some(({ adapter }) => !adapter.steps) || (lineup.isOpen && !given.every(isScript));
+  const names = Object.fromEntries(Array.from(agents, ([id, { name }]) => [id, name]));
+  return {
+    agentFor: (id, seat) => agentFor({ id, seat }),
+    seatPanel: seated,
+    mayName: (agent) => !!script || casting.model !== undefined || Object.hasOwn(config.agents ?? {}, agent),
+    isReal,
+    notices: [
+      ...(isRehearsal ? [REHEARSAL_NOTICE] : isReal && agents.size > 0 ? describeCast(agents, pending) : []),
+      ...strangers.map((name) => `${named(name)}, but so far the workflow has no such step.`),
+    ],
+    stored: { ...storeCasting(casting, place.root), names, isReal },
+  };
+}
+
+function describeCast(agents: ReadonlyMap<string, Hired>, steps: readonly StepSpec[]): string[] {
+  const lines = Array.from(agents, ([id, { name, identity }]) => {
+    return `${shownId(id).padEnd("senior-reviewer".length)}  ${name}${identity === name ? "" : ` (${identity})`}`;
+  });
+  const modelsOf = (step: StepSpec) => partsOf(step).map(({ id }) => modelOf((agents.get(id) as Hired).identity));
+  const cautions = findSelfReviews(steps, modelsOf).map(({ message }) => message);
+  return [["Agents:", ...abridgeList(lines)].join("\n  "), ...abridgeList(cautions)];
+}

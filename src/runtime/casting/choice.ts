@@ -1,0 +1,96 @@
+import type { StepSpec } from "../../kernel/types.ts";
+import type { ModelAdapter } from "../../models/types.ts";
+import { Refusal } from "../../refusal.ts";
+import { shownId } from "../../stages/names.ts";
+import { seatOnPanel } from "../../stages/panel.ts";
+import type { ReviewTerms, Seat } from "../../stages/terms.ts";
+import type { Config } from "../config.ts";
+
+// Whose say decides a step's agent: the caller's, then the workflow's, then the configuration's.
+
+export const MODEL_ROLES = ["planner", "coder", "senior-reviewer", "documenter"];
+
+/** An adapter, or the name of a preset. */
+export type Choice = ModelAdapter | string;
+
+export interface Casting {
+  /** The path of a script, which then answers for every step. */
+  readonly script?: string | undefined;
+  /** For every step that `steps` does not name. */
+  readonly model?: Choice | undefined;
+  /** By step id or role. A list is a panel of reviewers. */
+  readonly steps?: Readonly<Record<string, Choice | readonly Choice[]>> | undefined;
+}
+
+/** One place where a model is called. */
+export interface Part {
+  readonly id: string;
+  readonly seat: Seat | undefined;
+}
+
+export interface Chosen {
+  readonly choice: Choice;
+  /** In place of the preset's own. */
+  readonly model?: string | undefined;
+}
+
+export const withoutCount = (id: string) => id.replace(/#\d+$/, "");
+
+const nameOf = (choice: Choice) => (typeof choice === "string" ? choice : String(choice.name ?? "custom"));
+
+export const isPanel = <Member>(given: unknown): given is readonly Member[] => Array.isArray(given);
+
+const isReview = ({ stage }: StepSpec) => stage === "senior-reviewer" || stage === "reviewer";
+
+/** The entry for a step, for all steps of its name, for its panel or for its role. */
+function entryFor<Entry>(entries: Readonly<Record<string, Entry>> = {}, { id, seat }: Part): Entry | undefined {
+  const names = [shownId(id), seat?.panelOf].flatMap((name) => (name ? [name, withoutCount(name)] : []));
+  const key = [...names, seat?.role].find((name) => name !== undefined && Object.hasOwn(entries, name));
+  return key === undefined ? undefined : entries[key];
+}
+
+export function choose(part: Part, casting: Casting, config: Config): Chosen | undefined {
+  const { agent, model, standsIn, panelOf } = part.seat ?? {};
+  function single(given: Choice | readonly Choice[] | undefined): Choice | undefined {
+    if (!isPanel<Choice>(given)) return given;
+    if (panelOf !== undefined) return given.find((member) => nameOf(member) === agent) ?? agent;
+    throw new Refusal(`steps.${shownId(part.id)}: name one agent. Only a review that has not begun can have a panel.`);
+  }
+  const given = single(entryFor(casting.steps, part)) ?? casting.model;
+  if (given !== undefined) return { choice: given };
+  const named = agent ?? single(entryFor(config.steps, part));
+  if (named === undefined && standsIn) return choose({ id: standsIn.step, seat: standsIn.seat }, casting, config);
+  const choice = named ?? config.defaultAgent;
+  return choice === undefined ? undefined : { choice, model };
+}
+
+/** The members of a review step's panel, or nothing if one agent reviews. */
+function panelFor(part: Part, own: ReviewTerms["panel"], casting: Casting, config: Config) {
+  // An adapter for every step answers for each member, whereas one preset would only agree with itself.
+  const given = entryFor(casting.steps, part) ?? (typeof casting.model === "string" ? casting.model : undefined);
+  if (given !== undefined) return isPanel<Choice>(given) ? given.map(nameOf) : undefined;
+  const wantsAll = own?.includes("*");
+  if ((own && !wantsAll) || part.seat?.agent) return own;
+  const configured = entryFor(config.steps, part);
+  if (configured !== undefined) return isPanel<string>(configured) ? configured : undefined;
+  const presets = Object.keys(config.agents ?? {});
+  return wantsAll && presets.length > 0 ? presets : undefined;
+}
+
+export function seatPanel(step: StepSpec, prefix: string, casting: Casting, config: Config): StepSpec {
+  if (!isReview(step)) return step;
+  const terms = (step.terms ?? {}) as ReviewTerms;
+  const panel = panelFor({ id: prefix + step.id, seat: terms.seat }, terms.panel, casting, config);
+  if (panel && (panel.length === 0 || new Set(panel).size < panel.length)) {
+    throw new Refusal(`The panel of ${step.id} needs members, each with a name of its own.`);
+  }
+  return panel === terms.panel ? step : { ...step, terms: { ...terms, panel } };
+}
+
+/** None for a step that calls no model, and one for each member of a panel. */
+export function partsOf(step: StepSpec): Part[] {
+  const { id, stage } = step;
+  const { seat, panel } = (step.terms ?? {}) as ReviewTerms;
+  if (panel) return panel.map((agent) => ({ id: `${id}/${agent}`, seat: seatOnPanel(id, agent) }));
+  return [...MODEL_ROLES, "agent", "reviewer", "panelist"].includes(stage) ? [{ id, seat }] : [];
+}

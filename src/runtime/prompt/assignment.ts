@@ -1,0 +1,44 @@
+import type { Assignment } from "../../stages/types.ts";
+import { codeBlock, paragraphs, section } from "../markdown.ts";
+import type { Access } from "./instructions.ts";
+import type { Material } from "./material.ts";
+
+// What a workflow asks of one step.
+
+const json = (value: unknown) => codeBlock(JSON.stringify(value), "json");
+
+const withInput = ({ instruction, input = null }: Assignment) =>
+  paragraphs(instruction, input !== null && `input:\n${JSON.stringify(input)}`);
+
+/** All that a step without files is sent. */
+export const describeQuestion = (assignment: Assignment) =>
+  paragraphs(
+    withInput(assignment),
+    assignment.schema && `Reply with JSON that fits this schema, and nothing else:\n${json(assignment.schema)}`,
+  );
+
+export function describeAssignment(assignment: Assignment, { mayEdit, hasCheckout }: Access, material: Material) {
+  const { folder, handovers, schema, cwd, access, isErrand } = assignment;
+  const form = mayEdit ? "End your reply with a code block of JSON" : 'Give your answer under "output", as JSON';
+  return paragraphs(
+    section(
+      "What earlier steps said",
+      ...handovers.map(({ step, text }) => `${step}:\n${codeBlock(material.reply(text))}`),
+    ),
+    section(
+      "Artifacts",
+      folder !== undefined &&
+        `Files in ${folder}/ pass between steps. They need no plan, and are no part of the change that is delivered.`,
+      material.artifacts(),
+    ),
+    section(
+      isErrand ? "The step to plan" : "Your step",
+      withInput(assignment),
+      isErrand && "Plan only the files that this step must change. Other steps are planned apart.",
+      cwd !== undefined &&
+        `It works in the folder ${cwd}/${hasCheckout ? ", as you do" : ""}. Paths in your reply still start at the repository's root.`,
+      access === "read" && "This step may only read. Change nothing.",
+      schema && `${form} that fits this schema:\n${json(schema)}`,
+    ),
+  );
+}

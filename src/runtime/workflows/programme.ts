@@ -1,0 +1,116 @@
+import { relative, resolve } from "node:path";
+import type { Budget } from "../../kernel/budget.ts";
+import type { StepSpec } from "../../kernel/types.ts";
+import { Refusal } from "../../refusal.ts";
+import type { Scope } from "../../stages/terms.ts";
+import { framed } from "../../stages/workflow.ts";
+import type { Lineup } from "../casting/cast.ts";
+import type { Opened, Readied } from "../host.ts";
+import type { History } from "../loop.ts";
+import type { LaunchedWorkflow } from "../types.ts";
+import { budgetFor } from "./budget.ts";
+import { type Loaded, loadWorkflow, type WorkflowReference } from "./catalog.ts";
+import type { FlowRunner } from "./flows.ts";
+import { mount, pendingIn } from "./mount.ts";
+import { readSettings, type ZenflowSettings } from "./zenflow.ts";
+
+const MAX_INPUT_LENGTH = 100_000;
+
+/** What a new run needs to know of its workflow. */
+export interface Programme {
+  readonly lineup: Lineup;
+  readonly mayWrite: boolean;
+  /** It may run commands of its own, besides the project's. */
+  readonly hasCommands: boolean;
+  readonly settings: ZenflowSettings;
+  readonly launched?: LaunchedWorkflow;
+  readonly budget?: Budget;
+  readonly flows?: FlowRunner | undefined;
+  stepsFor(host: Readied): Promise<StepSpec[]>;
+}
+
+/** Whether steps that its outline does not show may be added as it runs. */
+export const isOpen = (workflow: Loaded) =>
+  workflow.format === "flow"
+    ? !workflow.isWhole || workflow.outline.some(({ step }) => step.stage === "child")
+    : workflow.format === "markdown" &&
+      (workflow.outline.length === 0 || pendingIn(workflow).some(({ stage }) => stage === "agent"));
+
+const runsCommand = ({ stage, terms }: StepSpec) =>
+  stage === "command" || Object(terms).gates?.some((gate: object) => "command" in gate);
+
+/** `task` is redacted already. */
+export async function programmeFor(
+  reference: WorkflowReference,
+  { task, input }: { readonly task: string; readonly input: unknown },
+  opened: Opened,
+): Promise<Programme> {
+  const workflow = await loadWorkflow(reference, opened.shelf);
+  const scope: Scope = { prefix: "", task, input: checkInput(input, opened) };
+  for (const warning of workflow.warnings) opened.notify(warning);
+  const pending = pendingIn(workflow);
+  const settings = workflow.format === "markdown" ? await readSettings(opened.shelf) : {};
+  // Any call of a flow may be one that only looks harmless in its text.
+  const isUnforeseeable = workflow.format === "flow" || (workflow.format === "markdown" && isOpen(workflow));
+  const mayWrite = isUnforeseeable || pending.some(({ writes }) => writes);
+  const launched = describeLaunch(workflow, opened);
+  const steps = workflow.outline.map(({ step }) => step);
+  return {
+    lineup: { steps, pending, isOpen: isOpen(workflow), mayRehearse: workflow.isBuiltIn },
+    mayWrite,
+    hasCommands: pending.some(runsCommand) || (workflow.format === "flow" && isOpen(workflow)),
+    settings,
+    launched,
+    budget: await budgetFor(opened.budget, launched, opened.journal, []),
+    flows: await flowsOf(workflow, scope, opened),
+    stepsFor: async (host) => framed(await mount(workflow, scope, host.run, host), mayWrite),
+  };
+}
+
+/** The input is kept with the run, so it has to be plain data, and a credential in it would be lost to the mask. */
+function checkInput(input: unknown, { mask }: Opened): unknown {
+  const json = JSON.stringify(input);
+  if (json === undefined) return undefined;
+  if (json.length > MAX_INPUT_LENGTH) throw new Refusal(`The input is over ${MAX_INPUT_LENGTH} characters long.`);
+  if (JSON.stringify(mask(input)) === json) return JSON.parse(json);
+  throw new Refusal("The input holds a credential, and a run stores its input. Pass that in the environment instead.");
+}
+
+function describeLaunch({ name, format, path, isBuiltIn, budget }: Loaded, { shelf }: Opened): LaunchedWorkflow {
+  return { name, format, budget, file: path === null || isBuiltIn ? null : relative(shelf.root, path), isBuiltIn };
+}
+
+async function flowsOf(workflow: Loaded, { task, input }: Scope, { shelf, config }: Opened) {
+  if (workflow.format !== "flow") return undefined;
+  const { FlowRunner } = await import("./flows.ts");
+  return new FlowRunner(workflow, input ?? (task ? { task } : {}), shelf, config.timeout);
+}
+
+/**
+ * What a resumed run takes from its workflow as that now is. Only a flow needs its file. Any other goes on from the
+ * journal, and a file that is still there gives only its budget and the credentials in its commands.
+ */
+export async function programmeAgain(
+  earlier: LaunchedWorkflow,
+  given: WorkflowReference | undefined,
+  { entries, rootTerms }: Pick<History, "entries"> & { readonly rootTerms: { readonly scope: Scope } },
+  opened: Opened,
+): Promise<Required<Pick<Programme, "settings" | "launched" | "budget">> & Pick<Programme, "flows">> {
+  const { file, format, name } = earlier;
+  const reference = given ?? (file === null ? null : resolve(opened.shelf.root, file));
+  if (format === "flow" && reference === null) {
+    throw new Refusal(
+      `The flow "${name}" was passed in by a program, and was not stored. Give it as "workflow" again.`,
+    );
+  }
+  const loading = reference === null ? null : loadWorkflow(reference, opened.shelf);
+  const workflow = await (format === "flow" ? loading : loading?.catch(() => null));
+  if (workflow && workflow.format !== format)
+    throw new Refusal(`The run's workflow is "${name}", and not ${workflow.source}.`);
+  for (const { step } of workflow?.outline ?? []) opened.maskStep(step);
+  const settings = format === "markdown" ? await readSettings(opened.shelf) : {};
+  for (const command of [settings.setup_script, settings.verification_script]) opened.maskCommand(command ?? null);
+  const launched = { ...earlier, budget: workflow?.budget ?? earlier.budget };
+  const budget = await budgetFor(opened.budget, launched, opened.journal, entries);
+  return { settings, launched, budget, flows: workflow ? await flowsOf(workflow, rootTerms.scope, opened) : undefined };
+}

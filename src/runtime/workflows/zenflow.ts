@@ -1,0 +1,46 @@
+import { readdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import * as v from "valibot";
+import { isFile } from "../../process/paths.ts";
+import { Refusal } from "../../refusal.ts";
+import { globs, optional } from "../../review/config-values.ts";
+import { checked } from "../../workflows/faults.ts";
+import { MAX_ARTIFACTS } from "../artifacts.ts";
+import { parseDocument, readUserFile } from "../document.ts";
+import type { Shelf } from "./catalog.ts";
+
+// What a Markdown workflow finds around it in the ".zenflow" folder.
+
+const SETTINGS = ".zenflow/settings.json";
+export const TASKS = ".zenflow/tasks";
+
+/** The application that writes this file leaves a script that is not set as empty text. */
+const script = optional(
+  v.pipe(
+    v.string("write a shell command."),
+    v.transform((text) => text.trim() || undefined),
+  ),
+);
+
+const Settings = v.object(
+  { setup_script: script, verification_script: script, copy_files: optional(globs) },
+  "write keys and values.",
+);
+
+export type ZenflowSettings = v.InferOutput<typeof Settings>;
+
+export async function readSettings({ readFile }: Pick<Shelf, "readFile">): Promise<ZenflowSettings> {
+  const bytes = readFile(SETTINGS);
+  return bytes ? checked(Settings, await parseDocument(bytes, SETTINGS), SETTINGS) : {};
+}
+
+/** A task that was begun elsewhere keeps its folder, and the files that lie beside its plan. */
+export function readTask(path: string | null, root: string): { folder: string; files: Map<string, Uint8Array> } | null {
+  const folder = path?.endsWith("/plan.md") ? relative(root, dirname(path)) : "";
+  if (dirname(folder) !== TASKS) return null;
+  const paths = readdirSync(join(root, folder), { recursive: true, encoding: "utf8" })
+    .map((name) => `${folder}/${name}`)
+    .filter((file) => isFile(join(root, file)));
+  if (paths.length > MAX_ARTIFACTS) throw new Refusal(`${folder} holds more than ${MAX_ARTIFACTS} files. Move some.`);
+  return { folder, files: new Map(paths.map((file) => [file, readUserFile(join(root, file))])) };
+}

@@ -1,0 +1,19 @@
+import { match } from "ts-pattern";
+import { shownId } from "./names.ts";
+import { askPerson, declined, done } from "./outcomes.ts";
+import { passOn } from "./questions.ts";
+import { defineRole } from "./role.ts";
+import type { HumanTerms, Product } from "./terms.ts";
+
+/** Parks the run until a person says yes or no. */
+export const human = defineRole<"waiting", HumanTerms>((event, desk) =>
+  match(event)
+    .with({ type: "started" }, () => askPerson(desk.terms.question, desk.terms.to))
+    .with({ type: "answered" }, ({ isYes, note }) => {
+      if (note) passOn(desk, note);
+      const product: Product = { value: isYes };
+      const goesOn = isYes || desk.terms.reportsNo;
+      return goesOn ? done(product) : declined(`The answer to ${shownId(desk.id)} was no.`, product);
+    })
+    .exhaustive(),
+);

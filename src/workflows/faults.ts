@@ -1,0 +1,14 @@
+import * as v from "valibot";
+import { Refusal } from "../refusal.ts";
+import { describeIssue } from "../review/schema-errors.ts";
+
+export const located = (source: string, line: number, message: string) => `${source}:${line}: ${message}`;
+
+export const faultAt = (source: string, line: number, message: string) => new Refusal(located(source, line, message));
+
+/** The value as the schema reads it, or a refusal that starts with `where`. */
+export function checked<Schema extends v.GenericSchema>(schema: Schema, value: unknown, where: string) {
+  const result = v.safeParse(schema, value, { abortEarly: true });
+  if (!result.success) throw new Refusal(`${where}: ${describeIssue(result.issues[0])}`);
+  return result.output;
+}

@@ -1,0 +1,109 @@
+import MarkdownIt from "markdown-it";
+import { quote } from "../../review/text.ts";
+import { faultAt, located } from "../faults.ts";
+import type { StepState } from "../types.ts";
+
+// The structure of a Markdown workflow, without what its comments mean.
+
+export interface Comment {
+  /** In lower case. */
+  readonly key: string;
+  readonly value: string;
+  readonly line: number;
+}
+
+export interface Entry {
+  readonly name: string;
+  readonly state: StepState;
+  readonly line: number;
+  /** Those of the form "key: value" that stand alone on a line. */
+  readonly comments: Comment[];
+  /** Its other lines. */
+  readonly body: string[];
+}
+
+export interface Checklist {
+  readonly lines: readonly string[];
+  readonly entries: readonly Entry[];
+  /** All of the text that is in no step. */
+  readonly context: string;
+  readonly warnings: readonly string[];
+}
+
+export const MARKS = { pending: " ", done: "x", blocked: "!", skipped: "-" } as const;
+
+const STATES = new Map(Object.entries(MARKS).map(([state, mark]) => [mark.trim(), state as StepState]));
+
+/** A box that a link's target follows is the link's text. */
+const STEP = /^###\s*\[\s*([^\s\]]?)\s*\](?!\()(.*)$/u;
+const NEAR_STEP = /^\s*(?:#{1,6}\s*\[\s*[^\s\]]?\s*\]\s*step\b|###\s+step\s*:)/i;
+const SECTION = /^ {0,3}#{1,2}(?:\s|$)/;
+const COMMENT = /^<!--\s*([\w-]+)\s*:(.*)-->$/;
+
+/** A rule under a line of text is a divider to those who write these files, so it must not make a heading. */
+const blocks = new MarkdownIt("commonmark").disable(["inline", "lheading", "reference"]);
+
+/** The numbers, from 0, of the lines in fenced code and in comments that span lines. */
+function quotedLines(text: string): Set<number> {
+  const quoted = new Set<number>();
+  for (const { type, map, content } of blocks.parse(text, {})) {
+    const [start = 0, end = 0] = map ?? [];
+    const isLongComment = type === "html_block" && content.trimStart().startsWith("<!--") && end - start > 1;
+    if (type === "fence" || isLongComment) for (let line = start; line < end; line++) quoted.add(line);
+  }
+  return quoted;
+}
+
+function entryOf([heading, mark = "", title = ""]: RegExpExecArray, source: string, line: number): Entry {
+  const state = STATES.get(mark.toLowerCase());
+  const name = title
+    .trim()
+    .replace(/\s#+$/, "")
+    .replace(/^step\s*:/i, "")
+    .trim();
+  const fault = (what: string) => faultAt(source, line, `The heading ${quote(heading, 200)} ${what}`);
+  if (!state) throw fault(`has the unknown mark "${mark}". Use [ ], [x], [!] or [-].`);
+  if (name === "") throw fault("gives its step no name.");
+  return { name, state, line, comments: [], body: [] };
+}
+
+export function parseChecklist(given: string, source: string, maxSteps: number): Checklist {
+  const text = given.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
+  const lines = text.split("\n");
+  const quoted = quotedLines(text);
+  const entries: Entry[] = [];
+  const context: string[] = [];
+  const warnings: string[] = [];
+  let open: Entry | null = null;
+
+  for (const [index, content] of lines.entries()) {
+    const line = index + 1;
+    const live = quoted.has(index) ? "" : content;
+    const heading = STEP.exec(live);
+    if (heading) {
+      if (entries.length === maxSteps) throw faultAt(source, line, `There are more than ${maxSteps} steps. Split it.`);
+      open = entryOf(heading, source, line);
+      entries.push(open);
+      continue;
+    }
+    if (SECTION.test(live)) open = null;
+    if (NEAR_STEP.test(live)) {
+      warnings.push(located(source, line, `${quote(live)} is no step. A step's line starts with "### [ ]".`));
+    }
+    const [, key, value = ""] = COMMENT.exec(live.trim()) ?? [];
+    if (open && key && !value.includes("-->"))
+      open.comments.push({ key: key.toLowerCase(), value: value.trim(), line });
+    else (open?.body ?? context).push(content);
+  }
+  return { lines, entries, context: context.join("\n").trim(), warnings };
+}
+
+/** The text with each step's box set to its state. */
+export function withStates({ lines, entries }: Checklist, states: readonly StepState[]): string {
+  const ticked = [...lines];
+  for (const [index, { line, state }] of entries.entries()) {
+    const now = states[index] as StepState;
+    if (now !== state) ticked[line - 1] = (lines[line - 1] as string).replace(/\[[^\]]*\]/, `[${MARKS[now]}]`);
+  }
+  return ticked.join("\n");
+}
