@@ -5,6 +5,7 @@ import { EXIT, Terminal } from "./terminal.ts";
 
 // Each command loads its own module, so that none pays at start-up for what the others need.
 
+const LINGER_MS = 1000;
 const RUN = 'a run\'s id, the start of one, or "last"';
 
 const terminal = new Terminal(process.argv.includes("--json"));
@@ -99,3 +100,6 @@ try {
   else if (error.code === "commander.help" && error.exitCode !== 0) process.exitCode = EXIT.refused;
   else if (error.exitCode !== 0) terminal.refuse(`${error.message.replace(/^error: /, "")}\nSee "planbound --help".`);
 }
+
+// A timer that a flow left running must not hold the process.
+setTimeout(() => process.stdout.write("", () => process.exit()), LINGER_MS).unref();

@@ -35,6 +35,15 @@ export async function runInTerminal(
 ): Promise<RunResult> {
   const controller = new AbortController();
   const cancel = () => controller.abort(new Error("Canceled before the run began."));
+  // A flow's own code runs in this process. The run is kept, whatever that code does.
+  const onStrayError = (error: unknown) => {
+    terminal.aside(`planbound: Nothing caught this error, so the run is canceled: ${messageOf(error)}`);
+    cancel();
+  };
+  const onEarlyExit = () =>
+    terminal.fail(new Error('The process was ended during the run. Continue it with "planbound resume last".'));
+  const listeners = Object.entries({ uncaughtException: onStrayError, exit: onEarlyExit });
+  for (const [event, listener] of listeners) process.on(event, listener);
   process.once("SIGINT", cancel).once("SIGTERM", cancel);
   try {
     return await start({
@@ -46,6 +55,7 @@ export async function runInTerminal(
     });
   } finally {
     process.off("SIGINT", cancel).off("SIGTERM", cancel);
+    for (const [event, listener] of listeners) process.off(event, listener);
   }
 }
 
@@ -122,7 +132,11 @@ async function conclude(terminal: Terminal, root: string, result: RunResult, { a
   process.exitCode = exitCodeOf(result);
   const print = (extra: object, closing: string) =>
     terminal.result({ ...result, ...extra }, () => `\n${viewEnding(result)}\n\n${closing}`);
-  if (!apply || result.changed.length === 0) return print({}, viewNextStep(result));
+  if (!apply || result.changed.length === 0) {
+    const reminder =
+      apply && result.status === "waiting" ? "\nTo have the change applied then, add --apply again." : "";
+    return print({}, viewNextStep(result) + reminder);
+  }
 
   try {
     const applied = await applyRun(root, result);

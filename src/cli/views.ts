@@ -34,7 +34,7 @@ export function viewStep(step: Readonly<StepRecord>): string {
   const mark =
     isAmendment || isRedBaseline || (step.outcome === "done" && step.findings.length > 0) ? "!" : MARK[step.outcome];
   const findings = abridgeList(
-    step.stage === "reviewer" && step.output
+    step.stage === "reviewer" && Object(step.output).remarks
       ? viewRemarks(step.output as Review)
       : step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`),
   );

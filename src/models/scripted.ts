@@ -6,6 +6,8 @@ import type { ModelAdapter } from "./types.ts";
 /** Each step's replies, in order. A string is the model's raw text, and anything else is sent as its JSON. */
 export type Script = Readonly<Record<string, readonly unknown[]>>;
 
+export const SCRIPTED = "scripted";
+
 const FREE = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
 
 /** What a step that the script leaves out says, however often it is asked. */
@@ -25,7 +27,7 @@ export function scripted(script: Script): ModelAdapter {
       throw new Refusal(`The script's "${step}" must be a list of replies. Start each with "- ".`);
   }
   return {
-    name: "scripted",
+    name: SCRIPTED,
     steps: [...replies.keys()],
     async complete({ step, call }) {
       // A panel's members share the replies of their step, unless they have their own.

@@ -2,15 +2,19 @@ import { MODE } from "../review/paths.ts";
 import type { Change, FileChange } from "../review/types.ts";
 import type { Host } from "./types.ts";
 
+export function refuseCredentialsInNames(changes: readonly FileChange[], { conceal }: Host): void {
+  if (changes.some(({ path }) => conceal(path) !== path)) {
+    throw new Error("It put a credential in a file's name. Its changes were discarded.");
+  }
+}
+
 /** Stores what a program changed on disk as a batch, and gives its id. Only the files that `mayRead` are looked into. */
 export async function captureBatch(
   changes: readonly FileChange[],
   mayRead: (path: string) => boolean,
   host: Host,
 ): Promise<string> {
-  if (changes.some(({ path }) => host.conceal(path) !== path)) {
-    throw new Error("It put a credential in a file's name. Its changes were discarded.");
-  }
+  refuseCredentialsInNames(changes, host);
   const readable = changes.filter(({ path, after }) => after && after.mode !== MODE.submodule && mayRead(path));
   const concealed = await concealCredentials(readable, host);
   const moved = new Set(changes.map(({ from }) => from));

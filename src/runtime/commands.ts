@@ -7,7 +7,8 @@ import { type Declared, expandDeclared } from "../review/scope.ts";
 import type { FileChange } from "../review/types.ts";
 import { isSameEntry } from "../review/whole-change.ts";
 import type { ResultOf, Run } from "../stages/types.ts";
-import { captureBatch } from "./capture.ts";
+import { isFolderMark } from "../workspace/files.ts";
+import { captureBatch, refuseCredentialsInNames } from "./capture.ts";
 import { readChange } from "./derive.ts";
 import { paragraphs } from "./markdown.ts";
 import { withArtifacts } from "./trees.ts";
@@ -15,6 +16,8 @@ import type { Host } from "./types.ts";
 
 const TAIL_LENGTH = 64 * 1024;
 const MAX_NAMED = 20;
+/** Each layer is stored once, and read for every command. Past this many, they are merged. */
+const MAX_LAYERS = 32;
 /** Linux starts no program that has a longer variable. */
 const MAX_VARIABLE_BYTES = 127 * 1024;
 
@@ -26,9 +29,11 @@ interface Leftover extends FileChange {
 /** Runs a workflow's own command on the latest tree, together with what earlier commands left. */
 export async function runStep(request: Run, host: Host): Promise<ResultOf<"ran">> {
   const { command, setup, timeoutMs, setupTimeoutMs, variables, claims } = request;
-  const [oversized] = Object.entries(variables).find(([, text]) => Buffer.byteLength(text) > MAX_VARIABLE_BYTES) ?? [];
-  if (oversized)
-    throw new Error(`$${oversized} is over ${MAX_VARIABLE_BYTES} bytes. Pass on only a part of the output.`);
+  for (const [name, text] of Object.entries(variables)) {
+    if (text.includes("\0")) throw new Error(`$${name} holds a NUL character, which no variable can.`);
+    if (Buffer.byteLength(text) > MAX_VARIABLE_BYTES)
+      throw new Error(`$${name} is over ${MAX_VARIABLE_BYTES} bytes. Pass on only a part of the output.`);
+  }
   if (request.delayMs > 0) await setTimeout(request.delayMs, undefined, { signal: host.signal });
 
   const earlier = await leftoversOf(request, host);
@@ -43,9 +48,11 @@ export async function runStep(request: Run, host: Host): Promise<ResultOf<"ran">
   const own = found.flatMap(({ path, before, after, isIgnored }): Leftover[] =>
     after?.mode === MODE.submodule ? [] : [{ path, before, isIgnored, ...earlier.get(path), after }],
   );
+  refuseCredentialsInNames(own, host);
   // This keeps their content from garbage collection while the run waits.
   await withArtifacts(host, tree, {}, own);
-  return { ...ran, ...(await divide(earlier, own, claims, host)) };
+  const mayClaim = exitCode === 0 || request.recordsFailure;
+  return { ...ran, ...(await divide(request, earlier, own, mayClaim ? claims : [], host)) };
 }
 
 function tailOf(text: string, { conceal }: Host): string {
@@ -72,6 +79,7 @@ async function leftoversOf({ tree, leftovers }: Run, host: Host): Promise<Map<st
 
 /** What lies within the step's paths is its batch, even if an earlier command made it. */
 async function divide(
+  { leftovers }: Run,
   earlier: ReadonlyMap<string, Leftover>,
   own: readonly Leftover[],
   claims: readonly Declared[],
@@ -80,17 +88,23 @@ async function divide(
   const latest = new Map([...earlier, ...own.map((leftover) => [leftover.path, leftover] as const)]);
   const all = [...latest.values()].filter(({ before, after }) => !isSameEntry(before, after));
   // A glob is not taken to mean the files that git ignores.
-  const matchable = all.flatMap(({ path, isIgnored }) => (isIgnored ? [] : path));
+  const matchable = all.flatMap(({ path, isIgnored }) => (isIgnored || isFolderMark(path) ? [] : path));
   const claimed = new Set(expandDeclared(claims, matchable).map(({ path }) => path));
   const batch = all.filter(({ path }) => claimed.has(path));
-  const [layer, merged] = [own, all].map((list) => list.filter(({ path }) => !claimed.has(path))) as [
-    Leftover[],
-    Leftover[],
-  ];
+  const isLeft = ({ path }: Leftover) => !claimed.has(path);
+  // An earlier layer must not bring a claimed file back, should the file be deleted later.
+  const spent = batch
+    .filter(({ path }) => earlier.has(path))
+    .map((leftover) => ({ ...leftover, after: leftover.before }));
+  const layer = [...own.filter(isLeft), ...spent];
   const put = (list: readonly Leftover[]) => host.objects.putText(JSON.stringify(list));
-  const paths = layer.slice(0, MAX_NAMED).map(({ path }) => host.conceal(path));
+  const merged = () => (leftovers.length < MAX_LAYERS ? null : put(all.filter(isLeft)));
+  const paths = own
+    .filter((leftover) => isLeft(leftover) && !isFolderMark(leftover.path))
+    .slice(0, MAX_NAMED)
+    .map(({ path }) => path);
   return {
     ...(batch.length > 0 && { captured: await captureBatch(batch, () => true, host) }),
-    ...(layer.length > 0 && { left: { layer: put(layer), merged: put(merged), paths } }),
+    ...(layer.length > 0 && { left: { layer: put(layer), merged: merged(), paths } }),
   };
 }

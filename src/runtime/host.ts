@@ -69,20 +69,36 @@ export async function withWorkspace<T>(options: HostOptions, work: (opened: Open
 
 interface Precautions {
   readonly runsCommands: boolean;
-  readonly isReal: boolean;
+  /** A real model has worked in this run already. */
+  readonly wasReal: boolean;
   readonly copy: readonly string[] | undefined;
 }
 
-/** Keeps credentials from the run's commands, and puts them in the sandbox if they will run a real model's code. */
-export async function confine(opened: Opened, { runsCommands, isReal, copy }: Precautions): Promise<void> {
+/**
+ * Keeps credentials from the run's commands, and puts them in the sandbox if they may run a real model's code. Returns
+ * the cast to use, which does so before it hands out a real agent that nobody could foresee.
+ */
+export async function confine(opened: Opened, chosen: ReadyCast, precautions: Precautions): Promise<ReadyCast> {
   const { session, harmless: env, config } = opened;
-  try {
-    await session.confine({ env, copy, sandbox: runsCommands && (config.sandbox ?? isReal) });
-  } catch (error) {
-    if (isReal || !(error instanceof Refusal)) throw error;
+  const { runsCommands, wasReal, copy } = precautions;
+  const confineFor = (isReal: boolean) =>
+    session.confine({ env, copy, sandbox: runsCommands && (config.sandbox ?? isReal) });
+  if (chosen.isReal || wasReal) return confineFor(true).then(() => chosen);
+  await confineFor(false).catch((error) => {
+    if (!(error instanceof Refusal)) throw error;
     opened.notify("There is no working sandbox, so this scripted run goes without one.");
-    await session.confine({ env, copy, sandbox: false });
-  }
+    return session.confine({ env, copy, sandbox: false });
+  });
+  let confined: Promise<unknown> | undefined;
+  return {
+    ...chosen,
+    async agentFor(id, seat) {
+      const agent = await chosen.agentFor(id, seat);
+      if (!agent.adapter.steps) confined ??= confineFor(true);
+      await confined;
+      return agent;
+    },
+  };
 }
 
 /** A run that is ready to go on. */

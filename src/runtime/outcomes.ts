@@ -23,6 +23,7 @@ export const describeAttempt = (step: Readonly<StepRecord>): string =>
     .with({ output: null }, () => step.outcome)
     .with({ stage: P.union("agent", "graph", "checklist", "flow") }, ({ output }) => asText(output) || step.outcome)
     .with({ stage: "command", output: { exit_code: P.select() } }, describeExit)
+    .with({ stage: "reviewer", output: P.string.select() }, (said) => said)
     .with({ stage: "human", output: P.boolean }, ({ output }) => (output ? "yes" : "no"))
     .with({ stage: "panelist", output: { scores: P.select() } }, verdictOf)
     .with({ stage: "baseline", output: { passed: P.select() } }, (passed) =>

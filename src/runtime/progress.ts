@@ -1,6 +1,6 @@
 import type { Entry } from "../journal/types.ts";
 import type { Budget, Usage } from "../kernel/budget.ts";
-import type { Roles } from "../stages/types.ts";
+import type { Result, Roles } from "../stages/types.ts";
 import type { StepRecord, Summary } from "./summary.ts";
 
 export type Progress =
@@ -13,9 +13,8 @@ export function narrate(summary: Summary, budget: Budget, tell: (progress: Progr
   return (entry: Entry<Roles>): void => {
     const { event } = entry;
     const usage = event.type === "result-arrived" && event.result.type !== "errored" && event.usage;
-    const skipped = event.type === "result-arrived" && "skipped" in event.result ? event.result.skipped : [];
-    const passedOver = skipped.map((name) => `The step "${name}" is marked [-], so it is passed over.`);
-    for (const message of [usage && describeUncounted(usage, budget), ...passedOver]) {
+    const changes = event.type === "result-arrived" ? describeUnrun(event.result) : [];
+    for (const message of [usage && describeUncounted(usage, budget), ...changes]) {
       if (!message || told.has(message)) continue;
       told.add(message);
       tell({ type: "notice", message });
@@ -32,4 +31,12 @@ function describeUncounted({ agent, inputTokens, outputTokens, costUsd }: Usage,
   }
   if (!escapesDollars) return null;
   return `The price of ${agent} is unknown, so the dollar budget does not count it. Set its "prices".`;
+}
+
+function describeUnrun(result: Result): string[] {
+  if (!("skipped" in result)) return [];
+  return [
+    ...result.skipped.map((name) => `The step "${name}" is marked [-], so it is passed over.`),
+    ...result.dropped.map((name) => `The plan was rewritten, and the step "${name}" will not run.`),
+  ];
 }

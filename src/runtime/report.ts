@@ -35,6 +35,7 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
     section("Findings", ...(await describeFindings(journal, run))),
     section(
       "Steps",
+      run.dropped.length > 0 && `Taken out of the plan by a step, so not run: ${run.dropped.map(text).join(", ")}`,
       table(
         ["Step", "Result", "Agent", "Tokens", "Cost", "Time"],
         run.steps.map((step) => [

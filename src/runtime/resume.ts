@@ -1,12 +1,13 @@
 import type { Entry } from "../journal/types.ts";
 import { isResumable } from "../kernel/step.ts";
 import { lookUp, valuesOf } from "../kernel/table.ts";
-import type { RunState, StepState } from "../kernel/types.ts";
+import type { RunState, StepSpec, StepState } from "../kernel/types.ts";
+import { SCRIPTED } from "../models/scripted.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import { suggest } from "../review/schema-errors.ts";
 import { ROOT, shownId } from "../stages/names.ts";
-import type { FlowTerms } from "../stages/terms.ts";
+import type { ChecklistTerms } from "../stages/terms.ts";
 import type { Roles } from "../stages/types.ts";
 import type { Lineup } from "./casting/cast.ts";
 import { recast } from "./casting/stored.ts";
@@ -31,9 +32,9 @@ export interface Answer {
 export const resumeRun = (reference: string, options: ResumeOptions): Promise<RunResult> =>
   withHistory(reference, options, async (id, history) => {
     const { state, entries } = history;
-    return isResumable(state) && state.status !== "waiting"
-      ? goOn(id, history, options)
-      : new Summary(entries).result();
+    // A run that waits goes no further, but it remembers a change of agents.
+    const isIdle = state.status === "waiting" && !(options.script ?? options.model ?? options.steps);
+    return isResumable(state) && !isIdle ? goOn(id, history, options) : new Summary(entries).result();
   });
 
 /** Gives a person's answer to a run that waits for one, and continues it. */
@@ -73,8 +74,10 @@ async function withHistory(
   return whileClaimed(journal, id, async () => work(id, restore((await journal.read(id)) as readonly Entry<Roles>[])));
 }
 
-function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch): Lineup {
-  const all = valuesOf(steps);
+/** `foreseen` are the steps of its workflow's text, which the kernel learns of only as their turn comes. */
+function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch, foreseen: readonly StepSpec[] = []): Lineup {
+  const coming = foreseen.filter(({ id }) => !lookUp(steps, id)).map((spec) => ({ spec, phase: "pending" }));
+  const all = [...valuesOf(steps), ...coming];
   // In the seven stages, work may be sent back to a step that is done.
   const pending = all.filter(({ phase, spec }) => spec.stage !== "panelist" && (!workflow || phase !== "done"));
   return {
@@ -98,23 +101,28 @@ function goOn(id: string, history: History, options: ResumeOptions, answers = (_
     for (const { bytes, type } of await journal.objects(entries.flatMap((entry) => entry.objects)))
       objects.put(bytes, type);
 
-    const rootTerms = lookUp(state.steps, ROOT)?.spec.terms as FlowTerms;
+    const rootTerms = lookUp(state.steps, ROOT)?.spec.terms as ChecklistTerms;
     const programme =
       earlier.workflow &&
       (await (
         await import("./workflows/programme.ts")
       ).programmeAgain(earlier.workflow, options.workflow, { entries, rootTerms }, opened));
-    const cast = await opened.castFor(recast(earlier, options, session.root), lineupOf(state, earlier));
+    const cast = await opened.castFor(
+      recast(earlier, options, session.root),
+      lineupOf(state, earlier, programme?.foreseen),
+    );
     const host = { ...opened, run: id, cast, flows: programme?.flows, budget: programme?.budget ?? opened.budget };
     // Code that a real model wrote stays in the sandbox, whoever answers from now on.
-    const isReal = cast.isReal || !!earlier.isReal;
+    const wasReal = entries.some(
+      ({ event }) => event.type === "result-arrived" && (event.usage?.agent ?? SCRIPTED) !== SCRIPTED,
+    );
     const { runsCommands = true } = earlier;
-    await confine(opened, { runsCommands, isReal, copy: programme?.settings.copy_files });
+    host.cast = await confine(opened, cast, { runsCommands, wasReal, copy: programme?.settings.copy_files });
     const isDone = (step: string) => lookUp(state.steps, step)?.phase === "done";
     const signal = options.signal ?? new AbortController().signal;
     if (!isDone(ROOT)) await host.flows?.catchUp(history.advances, isDone, { ...host, signal });
 
-    const launch: Launch = { ...cast.stored, isReal, runsCommands, workflow: programme?.launched };
+    const launch: Launch = { ...cast.stored, runsCommands, workflow: programme?.launched };
     const event = {
       type: "run-resumed",
       atMs: Date.now(),

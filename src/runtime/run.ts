@@ -57,7 +57,7 @@ export async function runWorkflow({ task: given, input, approvePlan, ...options 
     const commands = chooseCommands(opened, programme);
     const runsCommands =
       programme.hasCommands || (programme.mayWrite && (commands.test ?? commands.setup ?? commands.lock) !== null);
-    await confine(opened, { runsCommands, isReal: cast.isReal, copy: programme.settings.copy_files });
+    host.cast = await confine(opened, cast, { runsCommands, wasReal: false, copy: programme.settings.copy_files });
     if (runsCommands) await setUp(opened, commands);
 
     const { base, lockfiles } = session;

@@ -19,19 +19,32 @@ export interface Secrecy {
   readonly session: Session;
 }
 
+const SETTING = /^[\s{,]*"?([\w.-]{1,100})"?\s*[:=]\s*["']?([^\s"',]+)/gm;
+
+/** The names and values in an environment file, and those that start a line of JSON, YAML or an INI file. */
+const settingsIn = (text: string): NodeJS.ProcessEnv => ({
+  ...Object.fromEntries(
+    Array.from(text.matchAll(SETTING), ([, name = "", value]) => [name.replace(/[.-]/g, "_"), value]),
+  ),
+  ...parseEnv(text),
+});
+
 export function secrecyFor(session: Session, config: Config, env: NodeJS.ProcessEnv): Secrecy {
   const keyNames = Object.values(config.agents ?? {}).flatMap(
     (preset) => ("apiKeyEnv" in preset && preset.apiKeyEnv) || [],
   );
   const { harmless, values } = separateCredentials(env, keyNames);
-  const inFiles = session.environmentFiles.flatMap(
-    (text) => separateCredentials(parseEnv(text) as NodeJS.ProcessEnv, keyNames).values,
-  );
-  const conceal = concealerOf([...values, ...inFiles]);
+  const known = [...values];
+  let conceal: Conceal = (text) => text;
+  function learn(texts: readonly string[]): void {
+    for (const text of texts) known.push(...separateCredentials(settingsIn(text), keyNames).values);
+    conceal = concealerOf(known);
+  }
+  learn(session.environmentFiles);
 
   const real = new Map<string, string>();
   function maskCommand(command: string | null): string | null {
-    if (command === null) return null;
+    if (command === null || real.has(command)) return command;
     let masked = redact(command, conceal);
     if (!masked.includes(SECRET_MASK)) return masked;
     // Two commands that differ only in their credentials must not become one.
@@ -41,24 +54,33 @@ export function secrecyFor(session: Session, config: Config, env: NodeJS.Process
   }
   function reveal<Command extends string | null>(command: Command): Command | string {
     if (!command?.includes(SECRET_MASK)) return command;
-    const known = real.get(command);
-    if (known) return known;
+    const original = real.get(command);
+    if (original) return original;
     throw new Error(`The command "${command}" held a credential, which was not stored. Put it in planbound.yaml.`);
   }
   for (const command of [config.test, config.setup, config.lock]) maskCommand(command ?? null);
 
   const masking = (maskUnder: (key: string, text: string) => string | null) => (value: unknown) =>
-    JSON.parse(JSON.stringify(value), (key, part) => (typeof part === "string" ? maskUnder(key, part) : part));
+    JSON.parse(JSON.stringify(value), (key, part) => {
+      if (typeof part === "string") return maskUnder(key, part);
+      const isRecord = part?.constructor === Object && Object.keys(part).some((name) => conceal(name) !== name);
+      return isRecord ? Object.fromEntries(Object.entries(part).map(([name, held]) => [conceal(name), held])) : part;
+    });
   const { lend } = session;
 
   return {
     harmless,
-    conceal,
+    conceal: (text, already) => conceal(text, already),
     mask: masking((_, text) => redact(text, conceal)),
     maskCommand,
     maskStep: masking((key, text) => (key === "command" ? maskCommand(text) : redact(text, conceal))),
     session: {
       ...session,
+      async confine(terms) {
+        const copied = await session.confine(terms);
+        learn(copied.map((path) => Buffer.from(session.readFile(path) ?? []).toString()));
+        return copied;
+      },
       prepare: (job, signal) => session.prepare({ ...job, setup: reveal(job.setup) }, signal),
       run: (job, signal) => session.run({ ...job, command: reveal(job.command), setup: reveal(job.setup) }, signal),
       execute: (job, signal) =>

@@ -47,6 +47,8 @@ export interface RunResult {
   readonly summary: string | null;
   /** The questions that a person has yet to answer. */
   readonly waiting: readonly (Inquiry & { readonly step: string })[];
+  /** The pending steps that a rewritten plan removed or ticked off. */
+  readonly dropped: readonly string[];
   /** The ids of the files that are kept with the run, by path. */
   readonly artifacts: Artifacts;
   /** Of all attempts. */
@@ -87,6 +89,7 @@ export class Summary {
   readonly #calls = new Map<string, StepRecord>();
   #agents: NonNullable<Launch["names"]> = {};
   readonly #artifacts = new Map<string, string>();
+  readonly #dropped: string[] = [];
   #writtenTree: string | null = null;
   #start: Extract<RunEvent<Roles>, { type: "run-started" }> | undefined;
   #status: Pick<RunResult, "status" | "reason" | "resumable"> = { status: "running", reason: null, resumable: false };
@@ -112,7 +115,10 @@ export class Summary {
   }
 
   #hear(key: string, result: Result): void {
-    if (result.type === "ticked" && "plan" in result) this.#artifacts.set(result.path, result.plan);
+    if (result.type === "ticked" && "plan" in result) {
+      this.#artifacts.set(result.path, result.plan);
+      this.#dropped.push(...result.dropped);
+    }
     // The Documenter writes a tree in order to test it, and may yet drop it.
     const isDraft = this.#current.get(stepIdOfKey(key))?.record.stage === "documenter";
     if (result.type === "written" && !isDraft) this.#writtenTree = result.tree;
@@ -171,6 +177,7 @@ export class Summary {
     if (decision.type !== "step-ended") return;
     const { outcome, output, findings } = decision;
     const { value = null, produced, leftovers, artifacts } = Object(output) as Product;
+    if (outcome === "abandoned" && [...this.#calls.values()].includes(record)) record.costUsd = null;
     const isProduct = PRODUCING.has(record.stage);
     if (isProduct || record.stage === "writer") this.#keep(artifacts);
     Object.assign(record, { outcome, findings }, isProduct ? { output: value, produced, leftovers } : { output });
@@ -205,6 +212,7 @@ export class Summary {
       output: (isOver ? root?.output : null) ?? report?.summary ?? null,
       summary: report?.summary ?? null,
       waiting,
+      dropped: [...this.#dropped],
       artifacts: Object.fromEntries(this.#artifacts),
       findings: steps.flatMap(({ findings }) => findings),
       changed: report?.changed ?? [],

@@ -55,5 +55,7 @@ export interface LaunchedWorkflow extends Pick<Workflow, "name" | "format"> {
   /** From the repository's root. Null if it is built in, or was passed in by a program. */
   readonly file: string | null;
   readonly isBuiltIn: boolean;
+  /** Of the steps that it began with. */
+  readonly digest: string;
   readonly budget: WorkflowBudget;
 }

@@ -80,15 +80,17 @@ function goOn(desk: ChecklistDesk, { path, plan, next }: Extract<ResultOf<"ticke
 }
 
 /** The plan is put back, and an agent step that spoilt it is told why. Its other changes stay. */
-function haveMended(desk: ChecklistDesk, message: string): Outcome {
+function haveMended(desk: ChecklistDesk, message: string): Move<Asks> {
   const { terms, notes } = desk;
+  const { before, after } = desk.memory.awaiting as Tick;
   const path = planPathOf(terms);
   recordArtifacts(desk, { [path]: notes.plan as string });
   const step = notes.current?.step;
   const reason = `The new plan cannot be followed. ${message}`;
   const findings = [{ rule: "bad-plan", path, message: `${reason} It was put back. Your other changes are written.` }];
-  if (step?.stage !== "agent" || ++notes.faults >= MAX_ATTEMPTS) {
+  if (!step || before === after || ++notes.faults >= MAX_ATTEMPTS)
     return ended({ status: "rejected", reason }, [], null);
-  }
+  // It was spoilt by an author to whom this step sent work back, and whose work has passed since.
+  if (step.stage !== "agent") return { ...tick(desk), after: before };
   return delegate([adopt({ ...step, terms: { ...(step.terms as Terms), findings } }, terms.scope)]);
 }

@@ -53,6 +53,7 @@ function begin(desk: CommandDesk, started: StageStarted): Move<Asks> {
     timeoutMs: terms.timeoutMs,
     variables: inputVariable(notes.input),
     claims: terms.paths ?? [],
+    recordsFailure: terms.recordsFailure,
     delayMs: notes.misses === 0 ? 0 : Math.min(FIRST_DELAY_MS * 2 ** (notes.misses - 1), MAX_DELAY_MS),
   });
 }
@@ -67,10 +68,10 @@ function hearExit(desk: CommandDesk, ran: ResultOf<"ran">): Move<Asks> {
     const reason = `Step ${shownId(id)} failed: ${message}`;
     return ended({ status: "failed", reason, resumable: true }, findings, notes.product);
   }
+  if (left) keepLeftovers(desk, left);
   if (exitCode !== 0 && !terms.recordsFailure) {
     return turnDown(desk, { type: "exit_code" }, `The command exited with status ${exitCode}.`, log);
   }
-  if (left) keepLeftovers(desk, left);
   if (!captured) return faceGates(desk);
   notes.batch = { author: id, summary: "", reply: log, captured, locked: null, candidate: null, approved: false };
   return inspectNoted(desk);
@@ -80,6 +81,6 @@ function hearExit(desk: CommandDesk, ran: ResultOf<"ran">): Move<Asks> {
 function keepLeftovers({ work, next, memory, notes }: CommandDesk, left: NonNullable<ResultOf<"ran">["left"]>): void {
   const { leftovers = [] } = work;
   const isAlone = String(leftovers) === String((memory.awaiting as Run).leftovers);
-  next.leftovers = isAlone ? [left.merged] : [...leftovers, left.layer];
+  next.leftovers = isAlone && left.merged ? [left.merged] : [...leftovers, left.layer];
   notes.product = { ...notes.product, leftovers: left.paths };
 }

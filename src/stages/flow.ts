@@ -1,9 +1,9 @@
 import { match } from "ts-pattern";
-import type { Outcome, StepOutput } from "../kernel/types.ts";
+import type { Outcome, StepOutput, StepSpec } from "../kernel/types.ts";
 import { adopt, ROOT, shownId } from "./names.ts";
 import { askPerson, declined, delegate, done, ended } from "./outcomes.ts";
 import { defineRole, type Move } from "./role.ts";
-import type { FlowTerms, Product } from "./terms.ts";
+import type { FlowTerms, GatedTerms, Product, Scope } from "./terms.ts";
 import type { Desk, FlowEnding } from "./types.ts";
 
 type Asks = "advance" | "delegated" | "waiting";
@@ -31,8 +31,7 @@ export const flow = defineRole<Asks, FlowTerms, Notes>(
       .with({ type: "advanced" }, ({ steps, ending }) => {
         notes.unheard = [];
         notes.ending = ending;
-        // A step gets only what the body passes it, and so not the flow's input.
-        const adopted = steps.map((step) => adopt(step, { ...terms.scope, input: undefined }));
+        const adopted = steps.map((step) => adopt(step, scopeFor(step, terms.scope)));
         return ending ? finish(desk, ending) : delegate(adopted, "any");
       })
       .with({ type: "answered" }, ({ isYes }) =>
@@ -42,6 +41,12 @@ export const flow = defineRole<Asks, FlowTerms, Notes>(
   },
   { notes: { unheard: [], ending: null } },
 );
+
+/** A step gets only what the body passes it, unless its gate looks for the flow's input. */
+function scopeFor({ terms }: StepSpec, scope: Scope): Scope {
+  const needsInput = (terms as Partial<GatedTerms>).gates?.some(({ type }) => type === "references_input");
+  return needsInput ? scope : { ...scope, input: undefined };
+}
 
 function finish({ id }: FlowDesk, { reason, detail, value }: FlowEnding): Outcome {
   const product: Product = { value: value ?? detail ?? null, detail };

@@ -1,3 +1,4 @@
+import { current } from "immer";
 import { match } from "ts-pattern";
 import type { Finding, Outcome, StageStarted } from "../kernel/types.ts";
 import type { Subject } from "../review/types.ts";
@@ -72,7 +73,9 @@ export const runOf = ({ work }: Desk, command: string, particulars: Partial<Run>
 });
 
 /** Puts the noted result to its gates, from the one at `index` on. */
-export function faceGates(desk: GatedDesk, index = 0): Move<GateAsks> {
+export function faceGates(given: GatedDesk, index = 0): Move<GateAsks> {
+  // The gates must see what the step has written in this very turn.
+  const desk = { ...given, work: current(given.next) };
   const { terms, notes, work } = desk;
   const gate = terms.gates[index];
   if (!gate) return conclude(desk, done(notes.product));

@@ -10,7 +10,7 @@ export const human = defineRole<"waiting", HumanTerms>((event, desk) =>
   match(event)
     .with({ type: "started" }, () => askPerson(desk.terms.question, desk.terms.to))
     .with({ type: "answered" }, ({ isYes, note }) => {
-      if (note) passOn(desk, note);
+      if (note) passOn(desk, note, `The person who answered ${shownId(desk.id)}`);
       const product: Product = { value: isYes };
       const goesOn = isYes || desk.terms.reportsNo;
       return goesOn ? done(product) : declined(`The answer to ${shownId(desk.id)} was no.`, product);

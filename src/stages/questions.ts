@@ -61,8 +61,7 @@ export function assignmentOf(
 }
 
 /** Keeps the id of what was said in this step, for later ones. */
-export function passOn({ id, work, next }: Desk, text: string): void {
-  const step = shownId(id);
+export function passOn({ id, work, next }: Desk, text: string, step = shownId(id)): void {
   const others = (work.handovers ?? []).filter((earlier) => earlier.step !== step);
   next.handovers = [...others, { step, text }].slice(-MAX_HANDOVERS);
 }

@@ -133,6 +133,8 @@ export interface Run {
   readonly variables: Readonly<Record<string, string>>;
   /** The paths whose changes are its batch. With null, all that it leaves is discarded. */
   readonly claims: readonly Declared[] | null;
+  /** It claims them even if it fails. */
+  readonly recordsFailure?: boolean;
   readonly delayMs: number;
 }
 
@@ -203,8 +205,8 @@ export type Result =
       readonly log: string;
       /** The changes that it claimed. */
       readonly captured?: string;
-      /** Its other changes: as a layer, merged with the layers that it saw, and some by name. */
-      readonly left?: { readonly layer: string; readonly merged: string; readonly paths: readonly string[] };
+      /** Its other changes: as a layer, now and then merged with the layers that it saw, and some by name. */
+      readonly left?: { readonly layer: string; readonly merged: string | null; readonly paths: readonly string[] };
     }
   | { readonly type: "checked"; readonly passed: boolean; readonly message: string }
   | { readonly type: "surveyed"; readonly change: string | null }
@@ -217,6 +219,8 @@ export type Result =
       readonly next: { readonly step: StepSpec; readonly index: number; readonly isBlocked: boolean } | null;
       /** The names of the steps that are marked to be passed over. */
       readonly skipped: readonly string[];
+      /** Those that were pending, and that the latest step removed or ticked off. */
+      readonly dropped: readonly string[];
     }
   | {
       readonly type: "advanced";

@@ -22,7 +22,7 @@ export const reviewer = defineRole<Asks, ReviewTerms, { turnedDown?: { change: s
       })
       .with({ type: "surveyed" }, ({ change }) =>
         change === null
-          ? declined("There are no changes to review.", null)
+          ? declined("There are no changes to review.", { value: "nothing to review" })
           : seekScores(desk, { change, isWritten: true }),
       )
       .with({ type: P.union("scored", "children-done") }, (heard) => {

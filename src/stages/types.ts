@@ -73,7 +73,7 @@ export interface Outputs {
   readonly "senior-reviewer":
     | Review
     | { readonly verdict: "rejected"; readonly scores: null; readonly remarks: readonly [] };
-  readonly reviewer: Review;
+  readonly reviewer: Review | "nothing to review";
   readonly panelist: Opinion;
   readonly writer: { readonly tree: string; readonly paths: readonly string[]; readonly artifacts?: ArtifactChanges };
   readonly tester: TestOutput;

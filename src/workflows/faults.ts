@@ -6,9 +6,13 @@ export const located = (source: string, line: number, message: string) => `${sou
 
 export const faultAt = (source: string, line: number, message: string) => new Refusal(located(source, line, message));
 
+/** A misspelt key also shows as a missing one, which says less. */
+export const tellingIssue = (issues: readonly [v.BaseIssue<unknown>, ...v.BaseIssue<unknown>[]]) =>
+  issues.find(({ expected }) => expected === "never") ?? issues[0];
+
 /** The value as the schema reads it, or a refusal that starts with `where`. */
 export function checked<Schema extends v.GenericSchema>(schema: Schema, value: unknown, where: string) {
-  const result = v.safeParse(schema, value, { abortEarly: true });
-  if (!result.success) throw new Refusal(`${where}: ${describeIssue(result.issues[0])}`);
+  const result = v.safeParse(schema, value);
+  if (!result.success) throw new Refusal(`${where}: ${describeIssue(tellingIssue(result.issues))}`);
   return result.output;
 }

@@ -25,8 +25,8 @@ export const jsonSchema = v.pipe(
 export const count = v.pipe(v.number("write a whole number."), v.integer("write a whole number."), v.minValue(0));
 export const valuePath = v.array(v.union([v.string(), count]), "write a list of keys, such as [files, 0].");
 
-/** YAML reads a value such as 42 as a number. */
-const text = v.pipe(v.union([v.string(), v.number()], "write it as text."), v.toString());
+/** YAML reads 1.10 as a number, which would be looked for as "1.1". */
+const text = v.string("write it as text, in quotes.");
 
 const pattern = v.pipe(
   v.string("write the pattern as text, in single quotes."),

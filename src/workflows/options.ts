@@ -34,8 +34,12 @@ export const declaredPaths = v.array(
     v.union([fromRoot, closedObject({ path: fromRoot, action: v.optional(v.picklist(ACTIONS), "edit") })]),
     v.transform((given): Declared => {
       const entry = typeof given === "string" ? { path: given, action: "edit" as const } : given;
-      return entry.path.includes("*") ? { ...entry, isGlob: true } : entry;
+      return /\*|\{[^{}]*,/.test(entry.path) ? { ...entry, isGlob: true } : entry;
     }),
+    v.check(
+      ({ path, isGlob }) => !(isGlob && path.startsWith("!")),
+      'a glob cannot start with "!". List only what may change.',
+    ),
   ),
   "write a list of paths, such as [src/a.ts, src/b.ts].",
 );

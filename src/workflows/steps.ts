@@ -87,6 +87,8 @@ export function modelStep(id: string, options: ModelOptions, defaults: Defaults 
   return { id, stage: "agent", writes: access === "write", terms };
 }
 
+const asGlob = (literal: string) => literal.replace(/[!-,?@[\]^{|}]/g, "\\$&");
+
 export function commandStep(id: string, options: CommandOptions): StepSpec {
   const { command, paths, gate, bindings, maxIterations = 1, timeoutMs = DEFAULT_COMMAND_TIMEOUT_MS } = options;
   if (gate?.type === "artifact_exists" && !paths) {
@@ -97,7 +99,9 @@ export function commandStep(id: string, options: CommandOptions): StepSpec {
     timeoutMs,
     recordsFailure: options.onNonZero === "record" && gate?.type !== "exit_code",
     // A command cannot ask for more, so a folder covers the files that are in it already.
-    paths: paths?.map((entry) => (entry.path.endsWith("/") ? { ...entry, isGlob: true } : entry)),
+    paths: paths?.map((entry) =>
+      entry.path.endsWith("/") && !entry.isGlob ? { ...entry, path: asGlob(entry.path), isGlob: true } : entry,
+    ),
     bindings,
     gates: gatesOf(options, "command"),
     maxIterations,

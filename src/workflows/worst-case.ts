@@ -3,6 +3,7 @@ import type { StepSpec } from "../kernel/types.ts";
 import { MAX_VERIFICATIONS } from "../stages/gated.ts";
 import { MAX_AMENDMENTS, MAX_ATTEMPTS, MAX_CORRECTIONS, MAX_READINGS } from "../stages/questions.ts";
 import type { AgentTerms, ReviewTerms } from "../stages/terms.ts";
+import { isToDo } from "./outline.ts";
 import type { Outlined } from "./types.ts";
 
 // The most replies that a step can be billed for. A call that fails and is made again is not counted.
@@ -36,7 +37,7 @@ export function worstCaseCalls(outline: readonly Outlined[], isVerified: boolean
   const lastSender = outline.findLastIndex(({ step }) => (step.terms as ReviewTerms | undefined)?.sendsBack);
   let returns = 0;
   return outline.map(({ step, state, mayRepeat }, index) => {
-    if (state === "done" || state === "skipped") return 0;
+    if (!isToDo({ state })) return 0;
     // Work that a review sends back passes through every step from its author on.
     if (index < lastSender && step.writes) returns += step.maxReturns ?? 0;
     const calls = callsOf(step, isVerified) * (index <= lastSender ? 1 + returns : 1);

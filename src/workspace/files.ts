@@ -51,3 +51,8 @@ export function filesBeneath(folder: string): { path: string; isLink: boolean }[
     return entry.isDirectory() ? filesBeneath(path) : { path, isLink: entry.isSymbolicLink() };
   });
 }
+
+/** Stands in an empty folder that a command left. */
+export const FOLDER_MARK = ".planbound-empty";
+
+export const isFolderMark = (path: string) => path.endsWith(`/${FOLDER_MARK}`);

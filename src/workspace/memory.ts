@@ -91,7 +91,7 @@ export function memoryWorkspace(
     files: filesOf,
     open: async () => ({
       root: process.cwd(),
-      confine: async () => {},
+      confine: async () => [],
       base: await base,
       lockfiles: initial.map(({ path }) => path).filter(isLockfile),
       configs: new Map(initial.filter(({ path }) => isConfigName(path)).map(({ path, bytes }) => [path, bytes])),

@@ -65,8 +65,11 @@ export interface Session {
   readonly read: Fetch;
   /** Stores the new objects of a tree, and keeps that tree for the run. `paths` are those that were written. */
   keep(run: string, tree: string, objects: ReadonlyMap<string, GitObject>, paths: readonly string[]): Promise<void>;
-  /** Sets the environment of all commands to come, and their sandbox. It rejects if that is wanted and does not work. */
-  confine(terms: Confinement): Promise<void>;
+  /**
+   * Sets the environment of all commands to come, and their sandbox. It rejects if that is wanted and does not work.
+   * Resolves to the paths of the files that each checkout will get a copy of.
+   */
+  confine(terms: Confinement): Promise<readonly string[]>;
   /** Readies a checkout ahead of its first job. Resolves to the setup's result if that failed. */
   prepare(job: Pick<Job, "tree" | "setup" | "timeoutMs">, signal: AbortSignal): Promise<CommandResult | null>;
   run(job: Job, signal: AbortSignal): Promise<CommandResult & { readonly files: ReadonlyMap<string, Uint8Array> }>;

@@ -1,13 +1,12 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { enforceable } from "../../src/models/http/schema.ts";
 import { createAdapter } from "../../src/models/presets.ts";
-import { REPLIES } from "../../src/review/replies.ts";
-import { schemaOfKind } from "../../src/runtime/prompt/schema.ts";
+import { schemaOf } from "../../src/runtime/prompt/schema.ts";
 import { ask, FAKE_KEY, HTTP_PRESETS, ONE_REPLY, providerEnv } from "../support/mock-models.ts";
 import { startMock } from "../support/mock-server.ts";
 
 const DONE = { say: "done" };
-const schema = schemaOfKind("proposal", true);
+const schema = schemaOf({ type: "code", brief: {} }, true);
 
 async function start(preset, turns) {
   const mock = await startMock(turns);
@@ -149,8 +148,11 @@ describe("an enforceable schema", () => {
     ...[...Object.values(node.properties ?? {}), ...(node.anyOf ?? []), node.items].filter(Boolean).flatMap(nodesOf),
   ];
 
-  test.each(Object.keys(REPLIES))("for a %s meets the rules of OpenAI's strict mode", (kind) => {
-    const nodes = nodesOf(enforceable(schemaOfKind(kind, true), "null"));
+  test.each(["plan", "code", "score", "work"])("to %s meets the rules of OpenAI's strict mode", (type) => {
+    const brief = {
+      assignment: { schema: { type: "object", properties: { n: { type: "number" } }, required: ["n"] } },
+    };
+    const nodes = nodesOf(enforceable(schemaOf({ type, brief }, true), "null"));
     expect(nodes.filter((node) => "default" in node || "$schema" in node)).toEqual([]);
     for (const node of nodes.filter(({ type }) => type === "object")) {
       expect(node).toMatchObject({ required: Object.keys(node.properties), additionalProperties: false });
@@ -161,7 +163,8 @@ describe("an enforceable schema", () => {
     const [text, nothing] = [{ type: "string" }, { type: "null" }];
     const given = { type: "object", properties: { default: text, b: { anyOf: [text, nothing] } } };
     expect(enforceable(given, "omitted").properties).toEqual({ default: text, b: text });
-    expect(enforceable(given, "null").properties).toEqual({ default: given.properties.b, b: given.properties.b });
+    expect(enforceable({ ...given, required: ["default"] }, "null").properties).toEqual(given.properties);
+    expect(enforceable(given, "null")).toBe(null);
   });
 
   test.each([

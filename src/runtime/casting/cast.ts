@@ -12,7 +12,7 @@ import { parseDocument, readUserFile } from "../document.ts";
 import { describePreset, findPreset, modelOf } from "../presets.ts";
 import type { Agent, Cast } from "../types.ts";
 import { type Casting, type Chosen, choose, type Part, partsOf, seatPanel } from "./choice.ts";
-import { refuseUnknownSteps } from "./names.ts";
+import { describeUnusedNames, named, refuseUnknownSteps } from "./names.ts";
 import { type StoredCasting, storeCasting } from "./stored.ts";
 
 const REHEARSAL_NOTICE =
@@ -30,7 +30,7 @@ export interface Lineup {
 }
 
 export interface ReadyCast extends Cast {
-  /** Whether any step's replies may come from anything but a script. */
+  /** Whether it is known by now that some replies may come from anything but a script. */
   readonly isReal: boolean;
   /** What to tell the user before anything is spent. */
   readonly notices: readonly string[];
@@ -113,10 +113,9 @@ export async function cast(
   }
 
   const known = lineup.steps.flatMap((step) => partsOf(seated(step)));
-  const named = (name: string) => `An agent is named for "${name}"`;
   // The configuration serves every workflow, so it may well name the steps of another.
   refuseUnknownSteps(Object.keys(config.steps ?? {}), known, true, named);
-  const strangers = refuseUnknownSteps(Object.keys(casting.steps ?? {}), known, lineup.isOpen, named);
+  const unusedNames = describeUnusedNames(casting, known, lineup.isOpen);
 
   const pending = lineup.pending.map((step) => seated(step));
   const isPlannedApart =
@@ -132,8 +131,9 @@ export async function cast(
   for (const adapter of new Set(isRehearsal ? [] : (given.filter(isScript) as ModelAdapter[]))) {
     refuseUnknownSteps(adapter.steps ?? [], known, lineup.isOpen, (name) => `The script has replies for "${name}"`);
   }
+  const standby = script || !lineup.isOpen ? [] : [...given, casting.model ?? config.defaultAgent];
   const isReal =
-    [...agents.values()].some(({ adapter }) => !adapter.steps) || (lineup.isOpen && !given.every(isScript));
+    [...agents.values()].some(({ adapter }) => !adapter.steps) || standby.some((choice) => choice && !isScript(choice));
   const names = Object.fromEntries(Array.from(agents, ([id, { name }]) => [id, name]));
   return {
     agentFor: (id, seat) => agentFor({ id, seat }),
@@ -142,9 +142,9 @@ export async function cast(
     isReal,
     notices: [
       ...(isRehearsal ? [REHEARSAL_NOTICE] : isReal && agents.size > 0 ? describeCast(agents, pending) : []),
-      ...strangers.map((name) => `${named(name)}, but so far the workflow has no such step.`),
+      ...unusedNames,
     ],
-    stored: { ...storeCasting(casting, place.root), names, isReal },
+    stored: { ...storeCasting(casting, place.root), names },
   };
 }
 

@@ -53,7 +53,10 @@ export function choose(part: Part, casting: Casting, config: Config): Chosen | u
   const { agent, model, standsIn, panelOf } = part.seat ?? {};
   function single(given: Choice | readonly Choice[] | undefined): Choice | undefined {
     if (!isPanel<Choice>(given)) return given;
-    if (panelOf !== undefined) return given.find((member) => nameOf(member) === agent) ?? agent;
+    const member = panelOf !== undefined && given.find((other) => nameOf(other) === agent);
+    if (member) return member;
+    if (panelOf !== undefined)
+      throw new Refusal(`The panel has begun. Replace this member with --agent ${part.id}=NAME.`);
     throw new Refusal(`steps.${shownId(part.id)}: name one agent. Only a review that has not begun can have a panel.`);
   }
   const given = single(entryFor(casting.steps, part)) ?? casting.model;

@@ -6,8 +6,6 @@ import { type Casting, type Choice, isPanel } from "./choice.ts";
 export interface StoredCasting {
   /** The name that each step's agent came to have. */
   readonly names?: Readonly<Record<string, string>>;
-  /** A real model may have written some of the run's code. */
-  readonly isReal?: boolean;
   readonly script?: string | undefined;
   readonly model?: string | null | undefined;
   readonly steps?: Readonly<Record<string, string | readonly string[] | null>>;

@@ -5,6 +5,11 @@ import type { Material } from "./material.ts";
 
 // What a workflow asks of one step.
 
+const ABOUT_THE_PLAN =
+  'plan.md there lists the steps of this workflow, each under a line "### [ ] Step: NAME", and is read again after ' +
+  "your step. Your box is ticked for you. Change later steps only if your step says so, and keep any other plan in " +
+  'another file. If you cannot go on without a person, set your own box to "[!]" and say why.';
+
 const json = (value: unknown) => codeBlock(JSON.stringify(value), "json");
 
 const withInput = ({ instruction, input = null }: Assignment) =>
@@ -29,6 +34,7 @@ export function describeAssignment(assignment: Assignment, { mayEdit, hasCheckou
       "Artifacts",
       folder !== undefined &&
         `Files in ${folder}/ pass between steps. They need no plan, and are no part of the change that is delivered.`,
+      access === "write" && folder !== undefined && ABOUT_THE_PLAN,
       material.artifacts(),
     ),
     section(

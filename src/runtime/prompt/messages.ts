@@ -80,7 +80,7 @@ function describeSituation({ type, brief }: Question, access: Access, material: 
     describeFindings(findings, material),
   );
   if (type === "answer") return paragraphs(describeQuestion(assignment as Assignment), toAddress);
-  const isForStep = assignment && (type === "work" || task === "" || assignment.isErrand);
+  const isForStep = assignment?.instruction && (type === "work" || task === "" || assignment.isErrand);
   return paragraphs(
     section("Files in the repository", material.listing?.()),
     (type !== "plan" || findings.length > 0) && section("Plan", describePlan(brief)),

@@ -10,7 +10,7 @@ const overrideSchema = ({ jsonSchema }: OverrideSchemaContext) =>
 const schemas = new Map<string, ModelRequest["schema"]>();
 
 /** Where a provider enforces the schema, leaving a key out is what stops a model from using it. */
-export function schemaOfKind(kind: ReplyKind, canRead: boolean): ModelRequest["schema"] {
+function schemaOfKind(kind: ReplyKind, canRead: boolean): ModelRequest["schema"] {
   const key = `${kind} ${canRead}`;
   if (!schemas.has(key)) {
     const schema = toJsonSchema(REPLIES[kind].schema, { typeMode: "input", errorMode: "ignore", overrideSchema });

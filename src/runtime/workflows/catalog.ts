@@ -36,27 +36,44 @@ export interface Shelf {
 /** `path` is the file's place on disk, if it was read from one. */
 export type Loaded = Workflow & { readonly path: string | null; readonly isBuiltIn: boolean };
 
-export async function loadWorkflow(reference: WorkflowReference, shelf: Shelf, alsoIn?: string): Promise<Loaded> {
-  if (isFlow(reference)) {
-    const { loadFlow } = await import("../../workflows/flow/load.ts");
-    return { ...(await loadFlow(reference, reference.name, null, {})), path: null, isBuiltIn: false };
-  }
+export async function loadWorkflow(reference: WorkflowReference, shelf: Shelf): Promise<Loaded> {
+  if (isFlow(reference)) return adoptFlow(reference, {});
   if (typeof reference !== "string") {
     const { file, text: given } = checked(v.object({ file: text, text: v.string() }), reference, "Bad workflow");
     return { ...(await read(resolve(shelf.root, file), Buffer.from(given), shelf)), path: null };
   }
   const isPath = ENDING.test(reference) || isAbsolute(reference) || /^\.\.?\//.test(reference);
-  return isPath ? loadFile(resolve(reference), shelf) : loadNamed(reference, shelf, alsoIn);
+  return isPath ? loadFile(resolve(reference), shelf) : loadNamed(reference, shelf);
 }
 
-export function loadFile(path: string, shelf: Shelf): Promise<Loaded> {
+/** A name is looked for among those that the parent lists in `use`, then as any other, then beside the parent. */
+export async function loadChild(
+  wanted: string | AnyFlow,
+  parent: Loaded & { format: "flow" },
+  shelf: Shelf,
+): Promise<Loaded> {
+  if (typeof wanted !== "string") return { ...(await adoptFlow(wanted, parent.defaults)), path: parent.path };
+  const folder = parent.path === null ? shelf.root : dirname(parent.path);
+  for (const file of parent.flow.header.use ?? []) {
+    const listed = await loadFile(resolve(folder, file), shelf);
+    if (listed.name === wanted || file === wanted) return listed;
+  }
+  return loadNamed(wanted, shelf, folder);
+}
+
+async function adoptFlow(flow: AnyFlow, defaults: Defaults): Promise<Loaded> {
+  const { loadFlow } = await import("../../workflows/flow/load.ts");
+  return { ...(await loadFlow(flow, flow.name, null, defaults)), path: null, isBuiltIn: false };
+}
+
+function loadFile(path: string, shelf: Shelf): Promise<Loaded> {
   const size = isFile(path) ? statSync(path).size : 0;
   refuseOversize(size, path, MAX_BYTES);
   return read(path, readUserFile(path), shelf);
 }
 
 /** `alsoIn` is a further folder to look in, after the usual ones. */
-export async function loadNamed(name: string, shelf: Shelf, alsoIn?: string): Promise<Loaded> {
+async function loadNamed(name: string, shelf: Shelf, alsoIn?: string): Promise<Loaded> {
   const files = describeUnsafeName(name) ? [] : ENDINGS.map((ending) => name + ending);
   const onDisk = (path: string) => (isFile(path) ? readUserFile(path) : null);
   for (const folder of [...FOLDERS, BUILT_IN, ...(alsoIn ? [alsoIn] : [])]) {

@@ -3,14 +3,15 @@ import { messageOf } from "../../refusal.ts";
 import type { GatedTerms } from "../../stages/terms.ts";
 import { located } from "../../workflows/faults.ts";
 import { describeWeakGates } from "../../workflows/lint.ts";
+import { isOpen, isToDo } from "../../workflows/outline.ts";
 import { findSelfReviews } from "../../workflows/self-review.ts";
 import type { Outlined, StepState, Workflow } from "../../workflows/types.ts";
 import { worstCaseCalls } from "../../workflows/worst-case.ts";
-import { type Casting, choose, type Part, partsOf, seatPanel } from "../casting/choice.ts";
+import { type Casting, choose, type Part, partsOf, seatPanel, withoutCount } from "../casting/choice.ts";
+import { describeUnusedNames } from "../casting/names.ts";
 import type { Config } from "../config.ts";
 import { describePreset, findPreset, modelOf } from "../presets.ts";
-import { loadWorkflow, type Shelf, type WorkflowReference } from "./catalog.ts";
-import { isOpen } from "./programme.ts";
+import { loadChild, loadWorkflow, type Shelf, type WorkflowReference } from "./catalog.ts";
 import { readSettings } from "./zenflow.ts";
 
 export interface CheckedStep {
@@ -49,7 +50,6 @@ export async function checkWorkflow(
   const workflow = await loadWorkflow(reference, shelf);
   const { name, format, source } = workflow;
   const outline = workflow.outline.map((item) => ({ ...item, step: seatPanel(item.step, "", casting, config) }));
-  const isPending = ({ state }: Outlined) => state !== "done" && state !== "skipped";
 
   const unresolved: string[] = [];
   function resolve(part: Part, outlined: Outlined): string | null {
@@ -60,7 +60,7 @@ export async function checkWorkflow(
       return describePreset(findPreset(chosen.choice as string, config.agents, chosen.model));
     } catch (error) {
       const warning = located(source, outlined.line, `The step "${outlined.name}" cannot run yet. ${messageOf(error)}`);
-      if (isPending(outlined)) unresolved.push(warning);
+      if (isToDo(outlined)) unresolved.push(warning);
       return null;
     }
   }
@@ -70,6 +70,13 @@ export async function checkWorkflow(
   const selfReviews = findSelfReviews([...agents.keys()], modelsOf).map(({ id, message }) =>
     located(source, lines.get(id) as number, message),
   );
+
+  for (const { step, line } of outline) {
+    // A name that the text does not spell out is left to the run.
+    if (workflow.format !== "flow" || step.stage !== "child" || step.id.includes("…")) continue;
+    const note = (error: unknown) => unresolved.push(located(source, line, messageOf(error)));
+    await loadChild(withoutCount(step.id), workflow, shelf).catch(note);
+  }
 
   const isVerified = format === "markdown" && !!(await readSettings(shelf)).verification_script;
   const calls = worstCaseCalls(outline, isVerified);
@@ -90,6 +97,12 @@ export async function checkWorkflow(
     })),
     isOpen: isOpen(workflow),
     worstCaseCalls: isCounted ? (calls as number[]).reduce((sum, count) => sum + count, 0) : null,
-    warnings: [...workflow.warnings, ...unresolved, ...describeWeakGates(workflow), ...selfReviews],
+    warnings: [
+      ...workflow.warnings,
+      ...unresolved,
+      ...describeWeakGates(workflow),
+      ...selfReviews,
+      ...describeUnusedNames(casting, [...agents.keys()].flatMap(partsOf), isOpen(workflow)),
+    ],
   };
 }

@@ -22,8 +22,8 @@ export async function tickPlan(request: Tick, { objects, cast, maskStep }: Host)
   }
   try {
     const plans = { original, before, after, finished, used, verification, mayName: cast.mayName };
-    const { plan, context, skipped, next } = tick(plans);
-    const ticked = { type: "ticked", path: planPathOf(terms), plan: objects.putText(plan), skipped } as const;
+    const { plan, context, skipped, dropped, next } = tick(plans);
+    const ticked = { type: "ticked", path: planPathOf(terms), plan: objects.putText(plan), skipped, dropped } as const;
     if (!next) return { ...ticked, next: null };
     const step = maskStep(cast.seatPanel(next.step, scope.prefix));
     const shared: Terms = { ...(step.terms as Terms), context: objects.putText(context) };

@@ -1,5 +1,3 @@
-import { createHash } from "node:crypto";
-import { dirname, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import type { StepOutput, StepSpec } from "../../kernel/types.ts";
 import { redact } from "../../process/credentials.ts";
@@ -11,8 +9,8 @@ import { type Asked, Body } from "../../workflows/flow/body.ts";
 import type { Config } from "../config.ts";
 import { withDeadline } from "../deadline.ts";
 import type { Flows, Host } from "../types.ts";
-import { type Loaded, loadFile, loadNamed, loadWorkflow, type Shelf } from "./catalog.ts";
-import { mount } from "./mount.ts";
+import { type Loaded, loadChild, type Shelf } from "./catalog.ts";
+import { digestOf, mount } from "./mount.ts";
 
 const MAX_DEPTH = 3;
 const MAX_CHILDREN = 100;
@@ -33,8 +31,6 @@ export interface Advanced {
   readonly request: Advance;
   readonly result: ResultOf<"advanced">;
 }
-
-const digestOf = (value: unknown) => createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 /** The task of a child that is handed some text, a step's result, or any other value. */
 function taskFrom(input: unknown): string | undefined {
@@ -119,7 +115,9 @@ export class FlowRunner implements Flows {
   #take(body: Body, { prefix }: Scope, host: Host, count?: number): Asked[] {
     return body.take(count).map(({ step, child }) => {
       this.#askers.set(prefix + step.id, { body, id: step.id });
-      return { step: host.maskStep(step), child };
+      const masked = host.maskStep(step);
+      if (masked.id !== step.id) throw new Error(`The label "${masked.id}" holds a credential. Give the step another.`);
+      return { step: masked, child };
     });
   }
 
@@ -133,9 +131,7 @@ export class FlowRunner implements Flows {
     const parent = this.#flows.get(above.prefix) as Running;
     if (parent.depth === MAX_DEPTH) throw new Error(`Children may nest ${MAX_DEPTH} deep, and "${step.id}" is deeper.`);
     if (++parent.children > MAX_CHILDREN) throw new Error(`A flow may dispatch ${MAX_CHILDREN} children.`);
-    const workflow = await (typeof wanted === "string"
-      ? this.#find(wanted, parent.workflow)
-      : loadWorkflow(wanted, this.#shelf));
+    const workflow = await loadChild(wanted, parent.workflow, this.#shelf);
     const prefix = `${above.prefix}${step.id}/`;
     if (workflow.format === "flow") {
       this.#flows.set(prefix, { workflow, input: input ?? {}, depth: parent.depth + 1, children: 0 });
@@ -143,15 +139,5 @@ export class FlowRunner implements Flows {
     const task = taskFrom(input) ?? above.task;
     const scope = host.mask({ prefix, task, input: typeof input === "string" ? undefined : input });
     return { ...(await mount(workflow, scope, `${host.run}-${digestOf(prefix).slice(0, 6)}`, host)), id: step.id };
-  }
-
-  /** Among those that the parent lists in `use`, by their own names, and then wherever names are looked up. */
-  async #find(name: string, { flow, path }: Running["workflow"]): Promise<Loaded> {
-    const folder = path === null ? this.#shelf.root : dirname(path);
-    for (const file of flow.header.use ?? []) {
-      const listed = await loadFile(resolve(folder, file), this.#shelf);
-      if (listed.name === name || file === name) return listed;
-    }
-    return loadNamed(name, this.#shelf, folder);
   }
 }

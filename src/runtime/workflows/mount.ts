@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { match } from "ts-pattern";
 import type { StepSpec } from "../../kernel/types.ts";
 import { redact } from "../../process/credentials.ts";
@@ -6,15 +7,15 @@ import { withPlaceholders } from "../../review/paths.ts";
 import { decodeText } from "../../review/text.ts";
 import { planPathOf } from "../../stages/checklist.ts";
 import type { ChecklistTerms, FlowTerms, GraphTerms, Scope } from "../../stages/terms.ts";
-import type { Workflow } from "../../workflows/types.ts";
+import { pendingIn } from "../../workflows/outline.ts";
 import type { Host } from "../types.ts";
 import type { Loaded } from "./catalog.ts";
 import { readSettings, readTask, TASKS } from "./zenflow.ts";
 
 type Site = Pick<Host, "cast" | "session" | "objects" | "conceal" | "maskStep" | "maskCommand">;
 
-export const pendingIn = ({ outline }: Workflow): StepSpec[] =>
-  outline.flatMap(({ step, state }) => (state === "done" || state === "skipped" ? [] : step));
+export const digestOf = (value: unknown) =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 /** The one step that conducts a workflow. `taskId` names the folder of its artifacts, if it has any. */
 export async function mount(workflow: Loaded, scope: Scope, taskId: string, site: Site): Promise<Omit<StepSpec, "id">> {

@@ -1,9 +1,10 @@
 import { relative, resolve } from "node:path";
 import type { Budget } from "../../kernel/budget.ts";
 import type { StepSpec } from "../../kernel/types.ts";
-import { Refusal } from "../../refusal.ts";
-import type { Scope } from "../../stages/terms.ts";
+import { messageOf, Refusal } from "../../refusal.ts";
+import type { ChecklistTerms, Scope } from "../../stages/terms.ts";
 import { framed } from "../../stages/workflow.ts";
+import { isOpen, pendingIn } from "../../workflows/outline.ts";
 import type { Lineup } from "../casting/cast.ts";
 import type { Opened, Readied } from "../host.ts";
 import type { History } from "../loop.ts";
@@ -11,7 +12,7 @@ import type { LaunchedWorkflow } from "../types.ts";
 import { budgetFor } from "./budget.ts";
 import { type Loaded, loadWorkflow, type WorkflowReference } from "./catalog.ts";
 import type { FlowRunner } from "./flows.ts";
-import { mount, pendingIn } from "./mount.ts";
+import { digestOf, mount } from "./mount.ts";
 import { readSettings, type ZenflowSettings } from "./zenflow.ts";
 
 const MAX_INPUT_LENGTH = 100_000;
@@ -29,13 +30,6 @@ export interface Programme {
   stepsFor(host: Readied): Promise<StepSpec[]>;
 }
 
-/** Whether steps that its outline does not show may be added as it runs. */
-export const isOpen = (workflow: Loaded) =>
-  workflow.format === "flow"
-    ? !workflow.isWhole || workflow.outline.some(({ step }) => step.stage === "child")
-    : workflow.format === "markdown" &&
-      (workflow.outline.length === 0 || pendingIn(workflow).some(({ stage }) => stage === "agent"));
-
 const runsCommand = ({ stage, terms }: StepSpec) =>
   stage === "command" || Object(terms).gates?.some((gate: object) => "command" in gate);
 
@@ -48,13 +42,13 @@ export async function programmeFor(
   const workflow = await loadWorkflow(reference, opened.shelf);
   const scope: Scope = { prefix: "", task, input: checkInput(input, opened) };
   for (const warning of workflow.warnings) opened.notify(warning);
-  const pending = pendingIn(workflow);
+  const pending = pendingIn(workflow).map(opened.maskStep);
   const settings = workflow.format === "markdown" ? await readSettings(opened.shelf) : {};
   // Any call of a flow may be one that only looks harmless in its text.
   const isUnforeseeable = workflow.format === "flow" || (workflow.format === "markdown" && isOpen(workflow));
   const mayWrite = isUnforeseeable || pending.some(({ writes }) => writes);
   const launched = describeLaunch(workflow, opened);
-  const steps = workflow.outline.map(({ step }) => step);
+  const steps = workflow.outline.map(({ step }) => opened.maskStep(step));
   return {
     lineup: { steps, pending, isOpen: isOpen(workflow), mayRehearse: workflow.isBuiltIn },
     mayWrite,
@@ -76,8 +70,13 @@ function checkInput(input: unknown, { mask }: Opened): unknown {
   throw new Refusal("The input holds a credential, and a run stores its input. Pass that in the environment instead.");
 }
 
-function describeLaunch({ name, format, path, isBuiltIn, budget }: Loaded, { shelf }: Opened): LaunchedWorkflow {
-  return { name, format, budget, file: path === null || isBuiltIn ? null : relative(shelf.root, path), isBuiltIn };
+const digestOfSteps = ({ outline }: Loaded, { maskStep }: Opened) =>
+  digestOf(outline.map(({ step }) => maskStep(step)));
+
+function describeLaunch(workflow: Loaded, opened: Opened): LaunchedWorkflow {
+  const { name, format, path, isBuiltIn, budget } = workflow;
+  const file = path === null || isBuiltIn ? null : relative(opened.shelf.root, path);
+  return { name, format, budget, file, isBuiltIn, digest: digestOfSteps(workflow, opened) };
 }
 
 async function flowsOf(workflow: Loaded, { task, input }: Scope, { shelf, config }: Opened) {
@@ -93,9 +92,15 @@ async function flowsOf(workflow: Loaded, { task, input }: Scope, { shelf, config
 export async function programmeAgain(
   earlier: LaunchedWorkflow,
   given: WorkflowReference | undefined,
-  { entries, rootTerms }: Pick<History, "entries"> & { readonly rootTerms: { readonly scope: Scope } },
+  {
+    entries,
+    rootTerms,
+  }: Pick<History, "entries"> & { readonly rootTerms: Pick<ChecklistTerms, "original"> & { readonly scope: Scope } },
   opened: Opened,
-): Promise<Required<Pick<Programme, "settings" | "launched" | "budget">> & Pick<Programme, "flows">> {
+): Promise<
+  Required<Pick<Programme, "settings" | "launched" | "budget">> &
+    Pick<Programme, "flows"> & { readonly foreseen: readonly StepSpec[] }
+> {
   const { file, format, name } = earlier;
   const reference = given ?? (file === null ? null : resolve(opened.shelf.root, file));
   if (format === "flow" && reference === null) {
@@ -104,13 +109,24 @@ export async function programmeAgain(
     );
   }
   const loading = reference === null ? null : loadWorkflow(reference, opened.shelf);
-  const workflow = await (format === "flow" ? loading : loading?.catch(() => null));
+  const workflow = await (format === "flow"
+    ? loading
+    : loading?.catch((error) => opened.notify(`The run goes on with its workflow as it was. ${messageOf(error)}`)));
   if (workflow && workflow.format !== format)
     throw new Refusal(`The run's workflow is "${name}", and not ${workflow.source}.`);
-  for (const { step } of workflow?.outline ?? []) opened.maskStep(step);
+  // Masking its steps is also what makes the credentials in their commands known again.
+  if (workflow && digestOfSteps(workflow, opened) !== earlier.digest && format !== "flow") {
+    opened.notify(`The steps in ${workflow.source} have changed. This run keeps those that it began with.`);
+  }
   const settings = format === "markdown" ? await readSettings(opened.shelf) : {};
   for (const command of [settings.setup_script, settings.verification_script]) opened.maskCommand(command ?? null);
   const launched = { ...earlier, budget: workflow?.budget ?? earlier.budget };
   const budget = await budgetFor(opened.budget, launched, opened.journal, entries);
-  return { settings, launched, budget, flows: workflow ? await flowsOf(workflow, rootTerms.scope, opened) : undefined };
+  const flows = workflow ? await flowsOf(workflow, rootTerms.scope, opened) : undefined;
+  const original = format === "markdown" && {
+    file: `${name}.md`,
+    text: await opened.objects.readText(rootTerms.original),
+  };
+  const begun = original ? await loadWorkflow(original, opened.shelf) : format === "flow" && workflow;
+  return { settings, launched, budget, flows, foreseen: begun ? pendingIn(begun).map(opened.maskStep) : [] };
 }

@@ -1,24 +1,18 @@
+import { AsyncLocalStorage } from "node:async_hooks";
 import { setImmediate } from "node:timers/promises";
-import * as v from "valibot";
 import type { StepSpec } from "../../kernel/types.ts";
 import { messageOf } from "../../refusal.ts";
-import { closedObject } from "../../review/schema-errors.ts";
 import type { GatedTerms, Product } from "../../stages/terms.ts";
 import type { FlowEnding } from "../../stages/types.ts";
-import { checked } from "../faults.ts";
-import { GateSchema, type WrittenGate } from "../gates.ts";
+import type { WrittenGate } from "../gates.ts";
 import type { Defaults } from "../types.ts";
-import { type Call, callNamer, callsWith, type Verb } from "./calls.ts";
+import { type Call, callNamer, callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
 import type { AnyFlow, Ctx } from "./types.ts";
 
 const MAX_STEPS = 100_000;
 const GATED: readonly Verb[] = ["agent", "llm", "run"];
 
-const Reason = v.picklist(
-  ["success", "declined", "step_failed", "needs_human"],
-  ({ received }) => `a flow cannot end as ${received}. Give "success", "declined", "step_failed" or "needs_human".`,
-);
-const Detail = closedObject({ detail: v.optional(v.string()) });
+const judging = new AsyncLocalStorage<true>();
 
 /** A call whose step has not ended. */
 interface Open {
@@ -62,12 +56,13 @@ export class Body {
       });
   }
 
-  readonly #done: Ctx["done"] = (reason, options = {}) => {
+  readonly #done: Ctx["done"] = (reason, options) => {
     if (this.#declared) throw new Error("f.done was called twice. Return after the first.");
-    this.#declared = { reason: checked(Reason, reason, "f.done"), ...checked(Detail, options, "f.done") };
+    this.#declared = declarationOf(reason, options);
   };
 
   #ask(verb: Verb, call: Call): Promise<unknown> {
+    if (judging.getStore()) throw new Error(`f.${verb} was called within a gate, which would wait for itself.`);
     if (this.#declared) throw new Error(`f.${verb} was called after f.done. Return after f.done.`);
     if (++this.#count > MAX_STEPS) throw new Error(`A flow may have ${MAX_STEPS} steps.`);
     let settle: Open["settle"] = () => {};
@@ -80,7 +75,7 @@ export class Body {
       if (open.gate || open.predicate) throw new Error(`The step "${open.id}" has a gate already.`);
       if (open.isTaken) throw new Error(`The step "${open.id}" has begun. Call .gate as the step is made.`);
       if (typeof given === "function") open.predicate = { test: (value) => given(value), because };
-      else open.gate = checked(GateSchema, given, `The gate of "${open.id}"`);
+      else open.gate = gateOf(given, open.id);
       return promise;
     }
     return GATED.includes(verb) ? Object.assign(promise, { gate }) : promise;
@@ -128,7 +123,8 @@ export class Body {
   async describeMiss(id: string, name: "schema" | "predicate", product: Product): Promise<string | null> {
     const { call, predicate } = this.#open.get(id) as Open;
     if (name === "predicate") {
-      const passes = await predicate?.test(await call.resolve(structuredClone(product)));
+      const value = await call.resolve(structuredClone(product));
+      const passes = await judging.run(true, () => predicate?.test(value));
       return passes
         ? null
         : `The result does not meet the flow's condition${predicate?.because ? `: ${predicate.because}` : "."}`;

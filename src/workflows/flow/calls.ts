@@ -2,14 +2,16 @@ import type { StandardJSONSchemaV1, StandardSchemaV1 } from "@standard-schema/sp
 import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { StepSpec } from "../../kernel/types.ts";
+import { Refusal } from "../../refusal.ts";
 import { command, duration, name, panel } from "../../review/config-values.ts";
+import { parentsOf } from "../../review/paths.ts";
 import { closedObject } from "../../review/schema-errors.ts";
 import type { JsonSchema } from "../../review/types.ts";
 import { asText } from "../../review/values.ts";
 import { namer } from "../../stages/names.ts";
 import type { AgentTerms, HumanTerms, Product } from "../../stages/terms.ts";
 import { checked } from "../faults.ts";
-import { jsonSchema, type WrittenGate } from "../gates.ts";
+import { GateSchema, jsonSchema, type WrittenGate } from "../gates.ts";
 import { attempts, COMMANDING, prose, RETRYING, SEATING, WORKING } from "../options.ts";
 import { commandStep, type ModelOptions, modelStep, reviewStep, seatOf } from "../steps.ts";
 import type { Defaults } from "../types.ts";
@@ -166,9 +168,37 @@ export const callsWith = (defaults: Defaults) => ({
 
 export type Verb = keyof ReturnType<typeof callsWith>;
 
+const Reason = v.picklist(
+  ["success", "declined", "step_failed", "needs_human"],
+  ({ received }) => `a flow cannot end as ${received}. Give "success", "declined", "step_failed" or "needs_human".`,
+);
+const Detail = closedObject({ detail: v.optional(v.string()) });
+
+export const declarationOf = (reason: unknown, options: unknown = {}) => ({
+  reason: checked(Reason, reason, "f.done"),
+  ...checked(Detail, options, "f.done"),
+});
+
+export function gateOf(given: unknown, id: string): WrittenGate {
+  const gate = checked(GateSchema, given, `The gate of "${id}"`);
+  if (gate.type === "steps_green")
+    throw new Refusal("The steps_green gate is for YAML. A flow has each result itself.");
+  return gate;
+}
+
 /** Returns a function that gives each call of one body its step's id. */
 export function callNamer(): (verb: Verb, call: Call) => string {
   const idFor = namer();
   let questions = 0;
-  return (verb, { label: name }) => idFor(verb === "human" ? `human-${++questions}` : name);
+  // The steps of a child, and the members of a panel, have ids beneath their parent's.
+  const [parents, folders] = [new Set<string>(), new Set<string>()];
+  return (verb, { label: name }) => {
+    const id = idFor(verb === "human" ? `human-${++questions}` : name);
+    for (const folder of parentsOf(id)) folders.add(folder);
+    if (verb === "dispatch" || verb === "review") parents.add(id);
+    const shared = [id, ...parentsOf(id)].find((folder) => parents.has(folder) && folders.has(folder));
+    if (shared !== undefined)
+      throw new Error(`Ids that start with "${shared}/" belong to the step "${shared}". Rename one.`);
+    return id;
+  };
 }

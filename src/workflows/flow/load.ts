@@ -23,7 +23,7 @@ export async function loadFlow(
 ): Promise<Workflow> {
   const header = checked(Header, flow.header, `${source}: the flow's header`);
   const { outline, isWhole } =
-    text === null ? { outline: [], isWhole: false } : (await import("./scan.ts")).scanFlow(text, defaults);
+    text === null ? { outline: [], isWhole: false } : (await import("./scan.ts")).scanFlow(text, source, defaults);
   const warnings = IGNORED_KEYS.filter((key) => key in header).map((key) => `${source}: "${key}" has no effect here.`);
   const budget = header.budget ?? {};
   return { format: "flow", name: flow.name, source, flow, defaults, outline, isWhole, warnings, budget };

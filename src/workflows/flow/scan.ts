@@ -1,10 +1,10 @@
 import { parse } from "@babel/parser";
 import type { CallExpression, Node, TaggedTemplateExpression } from "@babel/types";
 import { match, P } from "ts-pattern";
-import * as v from "valibot";
-import { GateSchema } from "../gates.ts";
+import { messageOf } from "../../refusal.ts";
+import { faultAt } from "../faults.ts";
 import type { Defaults, Outlined } from "../types.ts";
-import { callNamer, callsWith, type Verb } from "./calls.ts";
+import { callNamer, callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
 
 // The steps that a flow's text shows. Running the body to find them could have any effect, so it is only read.
 
@@ -40,6 +40,18 @@ function evaluate(node: Node | null | undefined, constants: ReadonlyMap<string, 
     .otherwise(() => undefined);
 }
 
+const isLiteral = (node: Node): boolean =>
+  [...walk(node)].every(([part, above]) => {
+    const holder = above.at(-1);
+    const isKey = holder?.type === "ObjectProperty" && holder.key === part && !holder.computed;
+    return (
+      isKey ||
+      /^(?:(?:String|Numeric|Boolean|Template)Literal|TemplateElement|Object(?:Expression|Property)|ArrayExpression)$/.test(
+        part.type,
+      )
+    );
+  });
+
 /** The name of the method that a node calls, and what it is called on. */
 const methodOf = (node: Node | undefined) =>
   match(node?.type === "TaggedTemplateExpression" ? node.tag : node?.type === "CallExpression" && node.callee)
@@ -53,7 +65,7 @@ const argumentsOf = (node: CallExpression | TaggedTemplateExpression) =>
   node.type === "CallExpression" ? node.arguments : [node.quasi];
 
 /** Calls whose arguments cannot be read, and those in other files, are left out. `isWhole` says that there are none. */
-export function scanFlow(text: string, defaults: Defaults): { outline: Outlined[]; isWhole: boolean } {
+export function scanFlow(text: string, source: string, defaults: Defaults): { outline: Outlined[]; isWhole: boolean } {
   const nodes = [...walk(parse(text, { sourceType: "module", plugins: ["typescript"], attachComment: false }).program)];
   const definition = nodes.findLast(([node]) => node.type === "CallExpression" && Object(node.callee).name === "flow");
   const body = (definition?.[0] as CallExpression | undefined)?.arguments.at(-1);
@@ -71,23 +83,37 @@ export function scanFlow(text: string, defaults: Defaults): { outline: Outlined[
     if (node.type === "Identifier" && node.name === context) unread += 1;
     const method = methodOf(node);
     if (!method || Object(method.object).name !== context) continue;
-    if (method.name === "done") unread -= 1;
+    const line = node.loc?.start.line as number;
+    /** Undefined if what could be read of these arguments is wrong. It throws if the whole is sure to be wrong too. */
+    function attempt<Value>(given: readonly Node[], read: (...values: unknown[]) => Value): Value | undefined {
+      try {
+        return read(...given.map((argument) => evaluate(argument, constants)));
+      } catch (error) {
+        const isSure = given.every(isLiteral) || messageOf(error).includes("unknown key");
+        if (isSure) throw faultAt(source, line, messageOf(error));
+      }
+    }
+    const given = argumentsOf(node as CallExpression);
+    if (method.name === "done") {
+      attempt(given, declarationOf);
+      unread -= 1;
+    }
     if (!Object.hasOwn(calls, method.name)) continue;
     const verb = method.name as Verb;
-    const [first = UNKNOWN, options] = argumentsOf(node as CallExpression).map((given) => evaluate(given, constants));
-    const gating = methodOf(above.at(-2))?.name === "gate" ? (above.at(-2) as CallExpression) : null;
-    const gate = v.safeParse(GateSchema, evaluate(gating?.arguments[0], constants));
-    try {
+    const gating =
+      methodOf(above.at(-2))?.name === "gate" ? (above.at(-2) as CallExpression).arguments.slice(0, 1) : [];
+    const found = attempt(given, (first = UNKNOWN, options) => {
       const call = calls[verb](first, verb === "agent" ? { task: UNKNOWN, ...Object(options) } : options);
-      const step = call.step(idFor(verb, call), gate.success ? gate.output : undefined);
-      const agent = Object(options).cli ?? null;
-      const repeats = above.slice(above.indexOf(body as Node) + 1).some(mayRepeat);
-      const line = node.loc?.start.line as number;
-      outline.push({ name: step.id, agent, state: "pending", line, step, mayRepeat: repeats });
-      unread -= 1;
-    } catch {
-      // The run reports a call that is really wrong. Here, only part of it may have been legible.
-    }
+      return { call, id: idFor(verb, call), agent: Object(options).cli ?? null };
+    });
+    if (!found) continue;
+    const { call, id, agent } = found;
+    const gate = gating.length > 0 ? attempt(gating, (written) => gateOf(written, id)) : undefined;
+    const step = attempt([...given, ...gating], () => call.step(id, gate));
+    if (!step) continue;
+    const repeats = above.slice(above.indexOf(body as Node) + 1).some(mayRepeat);
+    outline.push({ name: id, agent, state: "pending", line, step, mayRepeat: repeats });
+    unread -= 1;
   }
   return { outline, isWhole: unread === 0 };
 }

@@ -7,6 +7,7 @@ import type { Review } from "../../stages/types.ts";
 
 export type GateConfig =
   | Exclude<CheckableGate, { readonly type: "steps_green" }>
+  | { readonly type: "exit_code" }
   | { readonly type: "subprocess_gate"; readonly command: string; readonly from_output?: ValuePath };
 
 /** A step of the run. If it fails, the run ends, and the promise never settles. */
@@ -126,6 +127,7 @@ export interface Ctx {
   review(label: string, options?: ReviewOptions): Promise<Review>;
   human(question: string, options?: { readonly to?: string }): Promise<boolean>;
   dispatch<Input, Output>(child: Flow<Input, Output>, input: NoInfer<Input>): Promise<ChildResult<Output>>;
+  dispatch<Output>(child: Flow<object, Output>): Promise<ChildResult<Output>>;
   dispatch<Output = unknown>(name: string, input?: unknown): Promise<ChildResult<Output>>;
   done(reason: "success" | "declined" | "step_failed" | "needs_human", options?: { readonly detail?: string }): void;
 }

@@ -1,4 +1,5 @@
 import { namer } from "../../stages/names.ts";
+import { isToDo } from "../outline.ts";
 import type { Outlined, Workflow } from "../types.ts";
 import { type Checklist, type Entry, parseChecklist } from "./parse.ts";
 import { agentOf, describeOddComments, refuseDisorder, stepOf } from "./steps.ts";
@@ -14,10 +15,18 @@ export const WHOLE_TEXT: Entry = {
   body: ["Do as the workflow says."],
 };
 
-export function outlineOf({ entries }: Pick<Checklist, "entries">, source: string): Outlined[] {
+/** `ran` lists the steps that are done because this run did them. */
+export function outlineOf(
+  { entries }: Pick<Checklist, "entries">,
+  source: string,
+  ran: readonly string[] = [],
+): Outlined[] {
   const idFor = namer();
   const steps = entries.map((entry) => ({ entry, step: stepOf(idFor(entry.name), entry, source) }));
-  refuseDisorder(steps, source);
+  refuseDisorder(
+    steps.filter(({ entry, step }) => isToDo(entry) || ran.includes(step.id)),
+    source,
+  );
   return steps.map(({ entry, step }) => {
     const { name, state, line } = entry;
     return { name, agent: agentOf(entry), state, line, step };

@@ -38,20 +38,29 @@ const STATES = new Map(Object.entries(MARKS).map(([state, mark]) => [mark.trim()
 const STEP = /^###\s*\[\s*([^\s\]]?)\s*\](?!\()(.*)$/u;
 const NEAR_STEP = /^\s*(?:#{1,6}\s*\[\s*[^\s\]]?\s*\]\s*step\b|###\s+step\s*:)/i;
 const SECTION = /^ {0,3}#{1,2}(?:\s|$)/;
+/** The comments that limit or check a step. One that was meant and does not count would go unnoticed. */
+export const GUARDS = ["paths", "role", "gate", "attempts", "panel"];
+const LEADING_GUARD = new RegExp(`^\\s*<!--\\s*(${GUARDS.join("|")})\\s*:`, "i");
+const INLINE_COMMENT = new RegExp(`(?<!\`)<!--\\s*(agent|${GUARDS.join("|")})\\s*:`, "i");
 const COMMENT = /^<!--\s*([\w-]+)\s*:(.*)-->$/;
 
 /** A rule under a line of text is a divider to those who write these files, so it must not make a heading. */
 const blocks = new MarkdownIt("commonmark").disable(["inline", "lheading", "reference"]);
 
-/** The numbers, from 0, of the lines in fenced code and in comments that span lines. */
-function quotedLines(text: string): Set<number> {
+/** The numbers, from 0, of the lines in fenced code and in comments that span lines, but for a comment's first. */
+function quotedLines(text: string): { quoted: Set<number>; unclosed: number | undefined } {
   const quoted = new Set<number>();
+  let unclosed: number | undefined;
   for (const { type, map, content } of blocks.parse(text, {})) {
     const [start = 0, end = 0] = map ?? [];
-    const isLongComment = type === "html_block" && content.trimStart().startsWith("<!--") && end - start > 1;
-    if (type === "fence" || isLongComment) for (let line = start; line < end; line++) quoted.add(line);
+    const isComment = type === "html_block" && content.trimStart().startsWith("<!--");
+    if (type === "fence" || isComment) for (let line = start + Number(isComment); line < end; line++) quoted.add(line);
+    const runsOn = isComment
+      ? !content.includes("-->")
+      : content.replace(/\n$/, "").split("\n").length === end - start - 1;
+    if ((type === "fence" || isComment) && runsOn && /^###\s*\[/m.test(content)) unclosed = start + 1;
   }
-  return quoted;
+  return { quoted, unclosed };
 }
 
 function entryOf([heading, mark = "", title = ""]: RegExpExecArray, source: string, line: number): Entry {
@@ -70,7 +79,7 @@ function entryOf([heading, mark = "", title = ""]: RegExpExecArray, source: stri
 export function parseChecklist(given: string, source: string, maxSteps: number): Checklist {
   const text = given.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n");
   const lines = text.split("\n");
-  const quoted = quotedLines(text);
+  const { quoted, unclosed } = quotedLines(text);
   const entries: Entry[] = [];
   const context: string[] = [];
   const warnings: string[] = [];
@@ -79,6 +88,17 @@ export function parseChecklist(given: string, source: string, maxSteps: number):
   for (const [index, content] of lines.entries()) {
     const line = index + 1;
     const live = quoted.has(index) ? "" : content;
+    const warn = (message: string) => warnings.push(located(source, line, message));
+    if (line === unclosed) warn("This code block or comment is never closed, so the steps below it are only text.");
+    const [, key, value = ""] = COMMENT.exec(live.trim()) ?? [];
+    if (open && key && !value.includes("-->")) {
+      open.comments.push({ key: key.toLowerCase(), value: value.trim(), line });
+      continue;
+    }
+    const misplaced = INLINE_COMMENT.exec(live)?.[1];
+    const advice = `A "${misplaced}" comment counts only on one line of its own, within a step.`;
+    if (LEADING_GUARD.test(live) && !/^ {4}/.test(live)) throw faultAt(source, line, advice);
+    if (misplaced) warn(advice);
     const heading = STEP.exec(live);
     if (heading) {
       if (entries.length === maxSteps) throw faultAt(source, line, `There are more than ${maxSteps} steps. Split it.`);
@@ -87,13 +107,8 @@ export function parseChecklist(given: string, source: string, maxSteps: number):
       continue;
     }
     if (SECTION.test(live)) open = null;
-    if (NEAR_STEP.test(live)) {
-      warnings.push(located(source, line, `${quote(live)} is no step. A step's line starts with "### [ ]".`));
-    }
-    const [, key, value = ""] = COMMENT.exec(live.trim()) ?? [];
-    if (open && key && !value.includes("-->"))
-      open.comments.push({ key: key.toLowerCase(), value: value.trim(), line });
-    else (open?.body ?? context).push(content);
+    if (NEAR_STEP.test(live)) warn(`${quote(live)} is no step. A step's line starts with "### [ ]".`);
+    (open?.body ?? context).push(content);
   }
   return { lines, entries, context: context.join("\n").trim(), warnings };
 }

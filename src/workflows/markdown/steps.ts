@@ -18,7 +18,9 @@ import type { Entry } from "./parse.ts";
 const STAGES = SEVEN_STAGES.filter(({ id, always }) => id !== "baseline" && !always);
 const ROLES = [...STAGES.map(({ id }) => id), "reviewer", "human"];
 
-const listOf = (text: string) => text.split(",").flatMap((item) => item.trim().replace(/^`(.*)`$/, "$1") || []);
+/** A comma within braces is part of a glob. */
+const listOf = (text: string) =>
+  text.split(/,(?![^{}]*\})/).flatMap((item) => item.trim().replace(/^`(.*)`$/, "$1") || []);
 
 function withAction(item: string) {
   const [, path, action] = /^(.*\S)\s+\((edit|rewrite|delete)\)$/i.exec(item) ?? [];
@@ -48,9 +50,6 @@ type Key = keyof typeof READERS;
 type Directives = { -readonly [K in Key]?: ReturnType<(typeof READERS)[K]> };
 
 const KEYS = Object.keys(READERS);
-
-/** Whether the workflow's author gave the step more than an agent. A rewritten plan can neither alter nor drop it. */
-export const isGuarded = ({ comments }: Entry) => comments.some(({ key }) => key !== "agent" && KEYS.includes(key));
 
 export const agentOf = ({ comments }: Entry) => comments.find(({ key }) => key === "agent")?.value ?? null;
 
@@ -103,7 +102,8 @@ export function stepOf(id: string, entry: Entry, source: string): StepSpec {
     .replace(/(?:^|\n)-{3,}$/, "")
     .trim();
   if (kind === "human") return { id, stage: kind, terms: { question: text || entry.name } satisfies HumanTerms };
-  const instruction = `${entry.name}\n\n${text}`.trim();
+  // A name that only repeats a role is no instruction.
+  const instruction = ROLES.includes(entry.name) && kind !== "agent" ? text : `${entry.name}\n\n${text}`.trim();
   const terms: ReviewTerms = { instruction, seat: { agent, role: kind }, panel: members };
   if (kind === "reviewer") return reviewStep(id, { ...terms, sendsBack: true });
   const stage = STAGES.find((known) => known.id === kind);
@@ -118,9 +118,7 @@ export function stepOf(id: string, entry: Entry, source: string): StepSpec {
 
 /** Nothing but a person may come between a proposal and its writing, or the batch would be written over other work. */
 export function refuseDisorder(steps: readonly { entry: Entry; step: StepSpec }[], source: string): void {
-  const active = steps.filter(
-    ({ entry, step }) => entry.state !== "done" && entry.state !== "skipped" && step.stage !== "human",
-  );
+  const active = steps.filter(({ step }) => step.stage !== "human");
   const stages = active.map(({ step }) => step.stage);
   const BATCH = ["coder", "senior-reviewer", "writer"];
   for (const [index, { entry, step }] of active.entries()) {

@@ -1,4 +1,4 @@
-import { isAlias, isCollection, isMap, isNode, isPair, isScalar, LineCounter, parseDocument } from "yaml";
+import { type Alias, isAlias, isCollection, isMap, isNode, isPair, isScalar, LineCounter, parseDocument } from "yaml";
 import { faultAt } from "../faults.ts";
 
 const MAX_DEPTH = 64;
@@ -26,11 +26,13 @@ export function readYaml(text: string, source: string): YamlDocument {
     throw faultAt(source, lineAt(error.pos[0]), cause);
   }
 
-  const anchors = new Map<string, { size: number; height: number }>();
+  const anchors = new Map<string, { size: number; height: number; node: ReturnType<Alias["resolve"]> }>();
   function measure(node: unknown, depth: number): { size: number; height: number } {
     const fault = (message: string, at = node) => faultAt(source, lineOfNode(at), message);
     const known = isAlias(node) ? anchors.get(node.source) : { size: 1, height: 0 };
     if (!known) throw fault(`The alias *${Object(node).source} names nothing that ends before it.`);
+    // Its own search for each alias's anchor takes quadratic time too.
+    if (isAlias(node) && "node" in known) node.resolve = () => known.node;
     if (depth + known.height > MAX_DEPTH) throw fault(TOO_DEEP);
     const total = { ...known, size: known.size + (isScalar(node) ? String(node.value).length : 0) };
     const anchor = isScalar(node) || isCollection(node) ? node.anchor : undefined;
@@ -47,7 +49,7 @@ export function readYaml(text: string, source: string): YamlDocument {
       }
       if (total.size > MAX_EXPANDED_SIZE) throw fault(`Its aliases expand to over ${MAX_EXPANDED_SIZE} characters.`);
     }
-    if (anchor) anchors.set(anchor, total);
+    if (anchor) anchors.set(anchor, { ...total, node: node as ReturnType<Alias["resolve"]> });
     return total;
   }
   measure(document.contents, 0);

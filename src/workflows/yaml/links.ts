@@ -10,6 +10,7 @@ function schemaOf(step: YamlStep): JsonSchema | undefined {
   const gate = "verification" in step ? step.verification : undefined;
   if (gate?.type === "json_schema") return gate.schema;
   if (gate?.type === "verdict") return { properties: { verdict: {}, reason: {} } };
+  if (step.type === "deterministic") return { properties: { exit_code: {}, stdout_tail: {}, stderr_tail: {} } };
   return "output" in step ? step.output : undefined;
 }
 

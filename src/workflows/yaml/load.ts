@@ -4,7 +4,7 @@ import type { StepSpec } from "../../kernel/types.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { describeIssue, pathOfIssue, suggest } from "../../review/schema-errors.ts";
 import type { HumanTerms } from "../../stages/terms.ts";
-import { faultAt, located } from "../faults.ts";
+import { faultAt, located, tellingIssue } from "../faults.ts";
 import { commandStep, modelStep, reviewStep, seatOf } from "../steps.ts";
 import type { Defaults, Outlined, Workflow } from "../types.ts";
 import { readYaml, type YamlDocument } from "./document.ts";
@@ -71,8 +71,7 @@ function readFile({ value, lineOf }: YamlDocument, source: string): YamlFile {
 
   const result = v.safeParse(YamlSchema, value);
   if (result.success) return result.output;
-  // A misspelt key also shows as a missing one, which says less.
-  const issue = result.issues.find(({ expected }) => expected === "never") ?? result.issues[0];
+  const issue = tellingIssue(result.issues);
   throw fault(pathOfIssue(issue), describeIssue(issue));
 }
 

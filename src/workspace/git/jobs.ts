@@ -6,6 +6,7 @@ import { statBeneath } from "../files.ts";
 import type { Confinement, Job, Session } from "../types.ts";
 import { capture, captureIgnored } from "./capture.ts";
 import { findIgnoredFiles } from "./copies.ts";
+import { markEmptyFolders, unmarkFolders } from "./empty-folders.ts";
 import { type Lease, openLeases } from "./leases.ts";
 import { type Listing, listTree } from "./listing.ts";
 import { readObjects } from "./objects.ts";
@@ -60,6 +61,7 @@ export function openJobs(
       sandboxes = new WeakMap();
       copies = await findIgnoredFiles(repository, given.copy ?? []);
       if (given.sandbox) await withLease(undefined, ({ slot }) => termsIn(slot));
+      return copies;
     },
     prepare: (job, signal) =>
       withLease(signal, async (held) => {
@@ -81,9 +83,15 @@ export function openJobs(
         if (failure) return throwFailedSetup(failure);
         const terms = await termsIn(slot);
         const env = { ...terms.env, ...job.variables };
-        const work = () => runApart(job.command, { ...terms, env, timeoutMs: job.timeoutMs }, signal);
+        const listing = await listingOf(job.tree);
+        async function work() {
+          unmarkFolders(slot, listing);
+          const streams = await runApart(job.command, { ...terms, env, timeoutMs: job.timeoutMs }, signal);
+          if (job.isKept) await markEmptyFolders(slot);
+          return streams;
+        }
         if (!job.isKept) return { ...(await work()), changes: [], ignored: [] };
-        const { value, changes, ...seen } = await capture(slot, await listingOf(job.tree), [], work);
+        const { value, changes, ...seen } = await capture(slot, listing, [], work);
         return { ...value, changes, ignored: await captureIgnored(slot, seen) };
       }),
     lend: (job, signal, work) =>
