@@ -43,10 +43,11 @@ function evaluate(node: Node | null | undefined, constants: ReadonlyMap<string, 
 const isLiteral = (node: Node): boolean =>
   [...walk(node)].every(([part, above]) => {
     const holder = above.at(-1);
+    if (part.type === "TemplateLiteral") return part.expressions.length === 0;
     const isKey = holder?.type === "ObjectProperty" && holder.key === part && !holder.computed;
     return (
       isKey ||
-      /^(?:(?:String|Numeric|Boolean|Template)Literal|TemplateElement|Object(?:Expression|Property)|ArrayExpression)$/.test(
+      /^(?:(?:String|Numeric|Boolean)Literal|TemplateElement|Object(?:Expression|Property)|ArrayExpression)$/.test(
         part.type,
       )
     );
