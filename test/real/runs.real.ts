@@ -11,6 +11,7 @@ import { writeFiles } from "../support/files.ts";
 import { FAKE_KEY } from "../support/mock-models.ts";
 import { TOKENS } from "../support/mock-server.ts";
 import { orderOf, plan, proposal, put, review, rulesOf } from "../support/runs.ts";
+import { item } from "../support/workflows.ts";
 import { CLI_PRESETS, realWorld } from "./world.ts";
 
 const say = (reply) => ({ say: JSON.stringify(reply) });
@@ -116,3 +117,49 @@ it.each(["anthropic/claude-sonnet-4-6", "openai/gpt-5", "google/gemini-2.5-pro",
     expect(user.mock.requests).toHaveLength(6);
   },
 );
+
+it("a Markdown workflow passes an artifact from Claude to Codex, and Gemini's verdict decides", async () => {
+  const task = ".zenflow/tasks/t";
+  const user = await userWith((checkout) => [
+    writing(checkout, `${task}/spec.md`),
+    { say: "The spec names the numbat." },
+    writing(checkout, "value.txt"),
+    DONE,
+    { say: "NOT APPROVED" },
+    { say: 'Now it holds.\n```json\n{ "verdict": "approved", "reason": "Sound" }\n```' },
+  ]);
+  const steps = [
+    item("Specify", "<!-- agent: claude -->"),
+    item("Build", "<!-- agent: codex -->", "<!-- paths: value.txt -->"),
+    item("Judge", "<!-- agent: gemini -->", "<!-- gate: verdict -->", "<!-- attempts: 2 -->"),
+  ];
+  writeFiles(user.root, { [`${task}/plan.md`]: steps.join("\n") });
+  const { json: run } = await user.planbound(["run", "--workflow", `${task}/plan.md`, "--json"]);
+  expect([run.reason, orderOf(run), run.changed]).toEqual([
+    null,
+    "Specify Build Judge Judge tester reporter",
+    ["value.txt"],
+  ]);
+  expect(user.mock.requests[2].raw).toMatch(/numbat.*spec\.md/s);
+  expect((await user.planbound(["artifacts", "last", "spec.md"])).stdout).toBe("new\n");
+  expect((await user.planbound(["replay", "last"])).code).toBe(0);
+});
+
+it("a flow gets a typed answer over HTTP, keeps an offline agent from the web, and sandboxes its commands", async () => {
+  const user = await userWith(() => [say({ n: 2 }), DONE]);
+  const agents = { web: { ...CLI_PRESETS.claude, tools: ["Read", "WebFetch"] } };
+  writeFiles(user.root, {
+    "planbound.yaml": JSON.stringify({ agents }),
+    "w.flow.ts": `import { flow } from "planbound";
+      export default flow("w", async (f) => {
+        const output = { type: "object", properties: { n: { type: "number" } }, required: ["n"] };
+        const { n } = await f.llm("Count", { cli: "openai", model: "gpt-5", output });
+        await f.agent("look", { task: "Look", cli: "web", permissions: { networkAllowlist: [] } });
+        return [n, (await f.run("cat ${user.root}/value.txt", { onNonZero: "record" })).ok];
+      });`,
+  });
+  expect((await user.planbound(["run", "--workflow", "w.flow.ts", "--json"])).json.output).toEqual([2, false]);
+  const [typed, offline] = user.mock.requests;
+  expect(typed.body.text.format.schema.required).toEqual(["n"]);
+  expect(offline.body.tools.map(({ name }) => name)).toEqual(["Read"]);
+});
