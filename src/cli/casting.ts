@@ -1,7 +1,5 @@
-import type { Casting } from "../runtime/casting/choice.ts";
-
 /** Each --agent is "PRESET" for every step, or "STEP=PRESET" for one. Several presets, with commas, are a panel. */
-export function castingOf({ script, agent = [] }: { readonly script?: string; readonly agent?: string[] }): Casting {
+export function castingOf({ script, agent = [] }: { readonly script?: string; readonly agent?: string[] }) {
   const steps = new Map<string, string | string[]>();
   let model: string | undefined;
   for (const flag of agent) {

@@ -31,7 +31,8 @@ const driving = (...described: Parameters<typeof command>) =>
   command(...described)
     .option("--agent <[step=]name>", "a preset, a CLI such as claude, or PROVIDER/MODEL (repeatable)", repeatable)
     .option("--script <file>", "read every model reply from a YAML or JSON file")
-    .option("--apply", "apply the change if the run succeeds");
+    .option("--apply", "apply the change if the run succeeds")
+    .option("--detach", "return once the run has begun, and let it go on in the background");
 
 driving("run", "take a task through the seven stages, or another workflow", 'run "Cap retries at three" --agent claude')
   .argument("[task]", "what should change")
@@ -52,6 +53,10 @@ driving("answer", "answer a run that waits for a person, and continue it", "answ
   .argument("<answer...>", "yes or no, after the step's name if several are waiting")
   .option("--note <text>", "something for the later steps of a Markdown workflow to read")
   .action(async (run, words, options) => (await import("./run.ts")).answer(terminal, run, words, options));
+
+command("cancel", "stop a run, wherever it is going on", "cancel last")
+  .argument("<run>", RUN)
+  .action(async (run) => (await import("./run.ts")).cancel(terminal, run));
 
 command("check", "read a workflow and show how it would run, without running it", "check ship.flow.yaml")
   .argument("<workflow>", "a file, or a workflow's name")
@@ -92,6 +97,15 @@ command("export", "print a self-contained recording of a run, as JSON Lines", "e
 command("replay", "decide recorded runs again, with no model and no command", "replay run.jsonl")
   .argument("<recordings...>", "files made by export, or stored runs")
   .action(async (sources) => (await import("./replay.ts")).replayAll(terminal, sources));
+
+command("mcp", "serve the pipelines and workflows to an editor, over MCP on stdio", "mcp --agent claude")
+  .option("--repo <folder>", "the repository to work in", ".")
+  .option("--agent <[step=]name>", "as for run (repeatable)", repeatable)
+  .option("--script <file>", "as for run")
+  .action(async (options) => {
+    const [{ serve }, { castingOf }] = await Promise.all([import("../mcp/server.ts"), import("./casting.ts")]);
+    await serve(options.repo, castingOf(options), program.version() as string);
+  });
 
 try {
   await program.parseAsync();

@@ -1,5 +1,5 @@
 import { oneLine } from "../runtime/display.ts";
-import { readArtifact, readRun } from "../runtime/stored.ts";
+import { readArtifact, readLiveRun, readRun } from "../runtime/stored.ts";
 import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
 import { exitCodeOf, viewEnding, viewNextStep, viewStep } from "./views.ts";
@@ -30,8 +30,11 @@ export const list = (terminal: Terminal) =>
 
 export const status = (terminal: Terminal, reference: string) =>
   inRepository(async (journal) => {
-    const run = await readRun(journal, reference);
-    terminal.result(run, () => [...run.steps.map(viewStep), "", viewEnding(run), "", viewNextStep(run)].join("\n"));
+    const run = await readLiveRun(journal, reference);
+    const { isOrphaned, ...stored } = run;
+    terminal.result(isOrphaned ? run : stored, () =>
+      [...run.steps.map(viewStep), "", viewEnding(run), "", viewNextStep(run)].join("\n"),
+    );
     process.exitCode = exitCodeOf(run);
   });
 

@@ -1,11 +1,14 @@
 import { createInterface } from "node:readline/promises";
 import { messageOf, Refusal } from "../refusal.ts";
+import { cancelRun } from "../runtime/claims.ts";
 import { applyRun } from "../runtime/deliver.ts";
+import { type Job, type Order, startDetached } from "../runtime/detached/start.ts";
 import { plain } from "../runtime/display.ts";
 import { parseDocument, readUserFile } from "../runtime/document.ts";
 import type { HostOptions } from "../runtime/host.ts";
 import { answerRun, resumeRun } from "../runtime/resume.ts";
 import { runWorkflow } from "../runtime/run.ts";
+import { readRun } from "../runtime/stored.ts";
 import type { RunResult } from "../runtime/summary.ts";
 import { gitWorkspace } from "../workspace/git/workspace.ts";
 import { viewApplied } from "./apply.ts";
@@ -23,6 +26,7 @@ interface Flags {
   readonly allow?: string[];
   readonly approvePlan?: boolean;
   readonly apply?: boolean;
+  readonly detach?: boolean;
   readonly note?: string;
 }
 
@@ -74,13 +78,30 @@ export async function run(terminal: Terminal, task: string | undefined, flags: F
     throw new Refusal('There is no task. Say what should change: planbound run "Fix the typo".');
   }
   const input = flags.input === undefined ? undefined : await readInput(flags.input);
-  return conduct(terminal, flags, (options) =>
-    runWorkflow({ task, workflow, input, test, allow, approvePlan, ...options }),
-  );
+  const given = { task, workflow, input, test, allow, approvePlan };
+  if (flags.detach) return detach(terminal, flags, { type: "run" }, given);
+  return conduct(terminal, flags, (options) => runWorkflow({ ...given, ...options }));
 }
 
 export const resume = (terminal: Terminal, reference: string, flags: Flags) =>
-  conduct(terminal, flags, (options) => resumeRun(reference, options));
+  flags.detach
+    ? detach(terminal, flags, { type: "resume", run: reference })
+    : conduct(terminal, flags, (options) => resumeRun(reference, options));
+
+export const cancel = (terminal: Terminal, reference: string) =>
+  inRepository(async (journal) => {
+    const result = await cancelRun(journal, reference);
+    terminal.result(result, () => `${viewEnding(result)}\n\n${viewNextStep(result)}`);
+  });
+
+const detach = (terminal: Terminal, flags: Flags, order: Order, given: Job["options"] = {}) =>
+  inRepository(async (journal, root) => {
+    if (flags.apply)
+      throw new Refusal("--apply would change your files at a moment that you cannot see. Leave it out with --detach.");
+    const { id, notices } = await startDetached({ ...order, root, options: { ...given, ...castingOf(flags) } });
+    for (const notice of notices) terminal.progress(notice);
+    await conclude(terminal, root, await readRun(journal, id), flags);
+  });
 
 const readYesOrNo = (word: string) =>
   /^\s*y(?:es)?\s*$/i.test(word) ? true : /^\s*no?\s*$/i.test(word) ? false : null;
@@ -90,7 +111,9 @@ export async function answer(terminal: Terminal, reference: string, words: strin
   const [word = "", step, ...others] = words.toReversed();
   const isYes = readYesOrNo(word);
   if (isYes === null || others.length > 0) throw new Refusal(`End with yes or no: planbound answer ${reference} yes`);
-  return conduct(terminal, flags, (options) => answerRun(reference, { isYes, step, note: flags.note }, options));
+  const given = { isYes, step, note: flags.note };
+  if (flags.detach) return detach(terminal, flags, { type: "answer", run: reference, answer: given });
+  return conduct(terminal, flags, (options) => answerRun(reference, given, options));
 }
 
 /** Null if the person leaves without answering. */

@@ -1,4 +1,5 @@
 import { match } from "ts-pattern";
+import type { conclusionOf } from "../review/advice.ts";
 import { abridgeList, formatCost, oneLine } from "../runtime/display.ts";
 import { describeAttempt, describeResult, describeTests, describeUsage } from "../runtime/outcomes.ts";
 import type { Progress } from "../runtime/progress.ts";
@@ -31,8 +32,11 @@ export const viewQuestion = ({ step, question, to }: RunResult["waiting"][number
 export function viewStep(step: Readonly<StepRecord>): string {
   const isAmendment = step.findings.some(({ rule }) => rule === "amendment-requested");
   const isRedBaseline = step.stage === "baseline" && Object(step.output).passed === false;
+  const isAbsent = step.stage === "voter" && "error" in Object(step.output);
   const mark =
-    isAmendment || isRedBaseline || (step.outcome === "done" && step.findings.length > 0) ? "!" : MARK[step.outcome];
+    isAmendment || isAbsent || isRedBaseline || (step.outcome === "done" && step.findings.length > 0)
+      ? "!"
+      : MARK[step.outcome];
   const findings = abridgeList(
     step.stage === "reviewer" && Object(step.output).remarks
       ? viewRemarks(step.output as Review)
@@ -45,15 +49,23 @@ export function viewStep(step: Readonly<StepRecord>): string {
 
 /** Null for a baseline that had no tests to run. */
 export function viewProgress(progress: Progress): string | null {
+  if (progress.type === "started") return null;
   if (progress.type === "notice") return progress.message;
   const { step } = progress;
   return step.stage === "baseline" && step.outcome === "done" && step.output === null ? null : viewStep(step);
 }
 
-export function viewEnding(run: RunResult): string {
-  const said = describeResult(run);
-  const status = { running: "is running, or was killed", waiting: "is waiting" }[run.status as string] ?? run.status;
+export function viewEnding(run: RunResult & { readonly isOrphaned?: boolean }): string {
+  const advice: Partial<ReturnType<typeof conclusionOf> & object> =
+    run.status === "succeeded" ? Object(run.output) : {};
+  const said = advice.decision_rationale && run.changed.length === 0 ? "" : describeResult(run);
+  const status = run.isOrphaned
+    ? "was killed"
+    : ({ running: "is running", waiting: "is waiting" }[run.status as string] ?? run.status);
   return [
+    ...(advice.decision_rationale
+      ? [`Decision: ${advice.decision_rationale}\n\n${advice.final_implementation}\n`]
+      : []),
     `Run ${run.id} ${status}${said ? `: ${oneLine(said)}` : "."}`,
     ...(run.changed.length > 0 ? [`  Changed: ${abridgeList(run.changed.map(oneLine)).join(", ")}`] : []),
     `  Tests:   ${describeTests(run)}`,
@@ -62,8 +74,11 @@ export function viewEnding(run: RunResult): string {
   ].join("\n");
 }
 
-export function viewNextStep({ id, status, resumable, changed, waiting, artifacts, writtenTree }: RunResult): string {
-  const kept = Object.keys(artifacts).length > 0 ? `\nSee its artifacts with "planbound artifacts ${id}".` : "";
+export function viewNextStep(run: RunResult & { readonly isOrphaned?: boolean }): string {
+  const { id, status, resumable, changed, waiting, artifacts, writtenTree } = run;
+  if (status === "running" && !run.isOrphaned)
+    return `Follow it with "planbound status ${id}", or stop it with "planbound cancel ${id}".`;
+  const kept = Object.keys(artifacts).length > 1 ? `\nSee its artifacts with "planbound artifacts ${id}".` : "";
   if (changed.length > 0) {
     return `Read the change with "planbound diff ${id}", and take it with "planbound apply ${id}".${kept}`;
   }

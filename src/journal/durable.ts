@@ -1,10 +1,12 @@
-import { existsSync, readFileSync, rmSync, statSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { tryLock } from "../process/lock.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import type { Database } from "./database.ts";
 import type { Appendage, Journal } from "./types.ts";
+
+const CANCEL_POLL_MS = 100;
 
 /** A repository's journal lives in its git folder, where it is no part of the checkout. */
 function journalFileFor(dir: string): string {
@@ -19,6 +21,8 @@ function journalFileFor(dir: string): string {
 /** A journal in SQLite, for the repository whose root is `dir`, or else in `dir` itself. */
 export function durableJournal(dir: string): Journal {
   const file = journalFileFor(dir);
+  const lockOf = (run: string) => `${file}-${run}.lock`;
+  const cancelRequestOf = (run: string) => `${file}-${run}.cancel`;
   let opening: Promise<Database> | undefined;
   let group: { readonly appendages: Appendage[]; readonly refusals: Promise<unknown[]> } | undefined;
 
@@ -59,17 +63,28 @@ export function durableJournal(dir: string): Journal {
     read: async (run) => (await openIfPresent())?.read(run) ?? [],
     objects: async (ids) => ids.map((await open()).object),
     list: async ({ idPrefix = "", limit = -1 } = {}) => (await openIfPresent())?.list(idPrefix, limit) ?? [],
-    async claim(run) {
+    async claim(run, onAskedToCancel) {
       await open();
-      const lock = `${file}-${run}.lock`;
+      const [lock, request] = [lockOf(run), cancelRequestOf(run)];
       const release = await tryLock(lock);
       if (!release) return null;
+      // One that is left over was meant for an earlier host.
+      rmSync(request, { force: true });
+      const watch = setInterval(() => existsSync(request) && onAskedToCancel(), CANCEL_POLL_MS).unref();
       return () => {
+        clearInterval(watch);
         // Should a rival lock the file as it goes, the position of its first append still tells the two apart.
-        rmSync(lock, { force: true });
+        for (const path of [request, lock]) rmSync(path, { force: true });
         release();
       };
     },
+    async hasHost(run) {
+      if (!existsSync(lockOf(run))) return false;
+      const release = await tryLock(lockOf(run));
+      release?.();
+      return !release;
+    },
+    askToCancel: async (run) => writeFileSync(cancelRequestOf(run), ""),
     async close() {
       await Promise.allSettled([group?.refusals]);
       const database = await opening;

@@ -6,7 +6,7 @@ import type { Entry, Journal, RunListing } from "./types.ts";
 export function memoryJournal(): Journal {
   const runs = new Map<string, { listing: RunListing; entries: Entry[] }>();
   const objects = new Map<string, GitObject>();
-  const claimed = new Set<string>();
+  const hosts = new Map<string, () => void>();
   return {
     async append(appendage) {
       const stored = runs.get(appendage.run);
@@ -23,11 +23,13 @@ export function memoryJournal(): Journal {
         .filter(({ id }) => id.startsWith(idPrefix))
         .reverse()
         .slice(0, limit),
-    async claim(run) {
-      if (claimed.has(run)) return null;
-      claimed.add(run);
-      return () => void claimed.delete(run);
+    async claim(run, onAskedToCancel) {
+      if (hosts.has(run)) return null;
+      hosts.set(run, onAskedToCancel);
+      return () => void hosts.delete(run);
     },
+    hasHost: async (run) => hosts.has(run),
+    askToCancel: async (run) => hosts.get(run)?.(),
     close: async () => {},
   };
 }

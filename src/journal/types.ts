@@ -34,6 +34,9 @@ export interface Journal {
   /** Newest first. */
   list(filter?: { readonly idPrefix?: string; readonly limit?: number }): Promise<readonly RunListing[]>;
   /** Makes the caller a run's only host until it calls the result, or dies. Null if the run has a host already. */
-  claim(run: string): Promise<(() => void) | null>;
+  claim(run: string, onAskedToCancel: () => void): Promise<(() => void) | null>;
+  hasHost(run: string): Promise<boolean>;
+  /** Reaches the run's present host, if it has one. */
+  askToCancel(run: string): Promise<void>;
   close(): Promise<void>;
 }

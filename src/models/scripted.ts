@@ -55,9 +55,18 @@ const addNote = {
   ],
 };
 
-/** Takes any repository through all seven stages, without a model and without doing the task. */
+const UNTHOUGHT = "No model was called: this is a rehearsal.";
+
+/** Takes any repository through any built-in workflow, without a model and without doing the task. */
 export const REHEARSAL: Script = {
   planner: [{ summary: "No model was called: this rehearsal only adds a note.", paths: [NOTE] }],
   // If the note is turned down, repeating it ends the run with that cause rather than with a spent script.
   coder: [addNote, addNote],
+  review: [{ summary: UNTHOUGHT, concerns: [] }],
+  brainstorm: [
+    { approaches: ["Add a note", "Add two notes", "Do nothing"].map((name) => ({ name, description: UNTHOUGHT })) },
+  ],
+  consensus: [{ reasoning: UNTHOUGHT, approach: 1, confidence: 1 }],
+  decide: [{ rationale: UNTHOUGHT, approach: 1 }],
+  implement: [{ approach: 1, rationale: UNTHOUGHT, summary: UNTHOUGHT, steps: [`Add ${NOTE}.`], files: [NOTE] }],
 };

@@ -65,3 +65,9 @@ export const panel = v.pipe(
   v.maxLength(MAX_PANEL, `a panel may have ${MAX_PANEL} members.`),
   v.check((names) => new Set(names).size === names.length, "an agent is named twice."),
 );
+
+export const count = v.pipe(v.number("write a whole number."), v.integer("write a whole number."), v.minValue(0));
+
+/** With the text that a JSON Schema shows for it. */
+export const described = <Schema extends v.GenericSchema>(schema: Schema, text: string) =>
+  v.pipe(schema, v.description(text));

@@ -8,6 +8,7 @@ import { maskSecrets } from "./source/secrets.ts";
 import type { Change } from "./types.ts";
 
 const MAX_PROSE_LENGTH = 8000;
+const MAX_POINTS = 50;
 
 // Optional keys are nullish, since providers that enforce a schema write null for a key that they have no use for.
 
@@ -75,6 +76,14 @@ const proposed = {
   read,
 };
 
+const points = v.nullish(v.pipe(v.array(prose), v.maxLength(MAX_POINTS, `give ${MAX_POINTS} at most.`)), []);
+const said = v.pipe(
+  prose,
+  v.check((text) => text.trim() !== "", "it is empty."),
+);
+const between = (least: number, most: number) => v.pipe(v.number(), v.integer(), v.minValue(least), v.maxValue(most));
+const approach = v.object({ name: said, description: said, pros: points, cons: points });
+
 /** Each kind of reply, with the keys that mark an object as an attempt at it. */
 export const REPLIES = {
   plan: {
@@ -101,6 +110,31 @@ export const REPLIES = {
       findings: v.nullish(v.array(remark), []),
     }),
   },
+  analysis: {
+    marks: ["concerns", "read"],
+    schema: v.object({ summary: v.nullish(prose, ""), concerns: points, read }),
+  },
+  approaches: {
+    marks: ["approaches", "read"],
+    schema: v.object({ approaches: v.nullish(v.array(approach), []), read }),
+  },
+  vote: {
+    marks: ["approach"],
+    schema: v.object({ reasoning: said, approach: between(0, 5), confidence: between(1, 10) }),
+  },
+  decision: { marks: ["approach"], schema: v.object({ rationale: said, approach: between(1, 5) }) },
+  design: {
+    marks: ["steps", "read"],
+    schema: v.object({
+      approach: v.nullish(between(1, 5)),
+      rationale: v.nullish(prose, ""),
+      summary: v.nullish(prose, ""),
+      steps: points,
+      files: points,
+      tests: points,
+      read,
+    }),
+  },
 } as const;
 
 export type ReplyKind = keyof typeof REPLIES;
@@ -112,7 +146,7 @@ export const CUT_OFF = "The reply was cut off before it ended. Send a shorter on
 function isAttempt(candidate: Candidate, mark: string): boolean {
   if ("error" in candidate) return candidate.text.includes(`"${mark}"`);
   const given = Object(candidate.value)[mark];
-  return mark === "scores" ? given !== undefined : Array.isArray(given);
+  return mark === "scores" || mark === "approach" ? given !== undefined : Array.isArray(given);
 }
 
 /** The one answer in a model's raw text, or what the model must do differently. */

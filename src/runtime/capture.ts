@@ -1,8 +1,11 @@
 import { MODE } from "../review/paths.ts";
-import type { Change, FileChange } from "../review/types.ts";
+import type { Change, FileChange, TreeEntry } from "../review/types.ts";
+import type { Session } from "../workspace/types.ts";
 import type { Host } from "./types.ts";
 
-export function refuseCredentialsInNames(changes: readonly FileChange[], { conceal }: Host): void {
+type Reader = Pick<Host, "objects" | "conceal">;
+
+export function refuseCredentialsInNames(changes: readonly FileChange[], { conceal }: Reader): void {
   if (changes.some(({ path }) => conceal(path) !== path)) {
     throw new Error("It put a credential in a file's name. Its changes were discarded.");
   }
@@ -12,7 +15,7 @@ export function refuseCredentialsInNames(changes: readonly FileChange[], { conce
 export async function captureBatch(
   changes: readonly FileChange[],
   mayRead: (path: string) => boolean,
-  host: Host,
+  host: Reader,
 ): Promise<string> {
   refuseCredentialsInNames(changes, host);
   const readable = changes.filter(({ path, after }) => after && after.mode !== MODE.submodule && mayRead(path));
@@ -31,7 +34,7 @@ export async function captureBatch(
  */
 async function concealCredentials(
   changes: readonly FileChange[],
-  { objects, conceal }: Host,
+  { objects, conceal }: Reader,
 ): Promise<Map<string, string>> {
   const unrecorded = objects.fork();
   await unrecorded.load(changes.flatMap(({ after }) => after?.id ?? []));
@@ -43,4 +46,9 @@ async function concealCredentials(
     if (gained !== text) masked.set(path, objects.putText(gained));
   }
   return masked;
+}
+
+export async function uncommittedFiles(session: Session): Promise<FileChange[]> {
+  const isFile = (entry: TreeEntry | null) => entry?.mode !== MODE.submodule;
+  return (await session.uncommitted()).filter(({ before, after }) => isFile(before) && isFile(after));
 }

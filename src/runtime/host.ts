@@ -3,11 +3,14 @@ import type { Budget } from "../kernel/budget.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
+import type { Commands } from "../stages/types.ts";
+import { describeExit } from "../stages/verification.ts";
 import type { Workspace } from "../workspace/types.ts";
 import { cast, type Lineup, type ReadyCast } from "./casting/cast.ts";
 import type { Casting } from "./casting/choice.ts";
 import { type Config, loadConfig, type Settings } from "./config.ts";
-import { type Arrival, drive, type History } from "./loop.ts";
+import { type Arrival, type Driver, drive, type History } from "./loop.ts";
+import { abridge } from "./markdown.ts";
 import { narrate, type Progress } from "./progress.ts";
 import { type Secrecy, secrecyFor } from "./secrecy.ts";
 import { type RunResult, Summary } from "./summary.ts";
@@ -16,8 +19,10 @@ import type { Shelf, WorkflowReference } from "./workflows/catalog.ts";
 
 // What starting a run and resuming one have in common.
 
+const SETUP_LOG_LENGTH = 1500;
+
 /** Each key of `planbound.yaml` can be given here too, and then replaces the file's. */
-export interface HostOptions extends Settings, Casting {
+export interface HostOptions extends Settings, Omit<Casting, "stances"> {
   readonly workspace: Workspace;
   readonly journal: Journal;
   /** By default, the seven stages. */
@@ -102,25 +107,33 @@ export async function confine(opened: Opened, chosen: ReadyCast, precautions: Pr
 }
 
 /** A run that is ready to go on. */
-export type Readied = Opened & Pick<Host, "run" | "flows"> & { readonly cast: ReadyCast };
+export type Readied = Opened & Pick<Host, "run" | "flows"> & Pick<Driver, "ready"> & { readonly cast: ReadyCast };
 
 /** Drives a run from its history until it ends, or waits for a person. */
 export async function carryOn(host: Readied, history: History, first: readonly Arrival[]): Promise<RunResult> {
   const summary = new Summary(history.entries);
   // A script spends nothing, so no limit is escaped by its silence on usage.
-  const onEntry = narrate(summary, host.cast.isReal ? host.budget : {}, (progress) => host.onProgress?.(progress));
+  const tell = narrate(summary, host.cast.isReal ? host.budget : {}, (progress) => host.onProgress?.(progress));
+  const onEntry: Driver["onEntry"] = (entry) => {
+    tell(entry);
+    if (entry.event === first.at(-1)?.event) host.onProgress?.({ type: "started", id: host.run });
+  };
   host.signal?.throwIfAborted();
   await drive(history, first, { ...host, signal: host.signal, onEntry });
   return summary.result();
 }
 
-/** Two hosts never drive one run. */
-export async function whileClaimed<T>(journal: Journal, id: string, work: () => Promise<T>): Promise<T> {
-  const release = await journal.claim(id);
-  if (!release) throw new Refusal(`Run ${id} is going on in another process. Wait for it, or stop it there.`);
-  try {
-    return await work();
-  } finally {
-    release();
-  }
+/** Readies the first checkout, or refuses. */
+export async function setUp(
+  { session, conceal, signal }: Opened,
+  { setup, timeoutMs }: Commands,
+  tree: string,
+): Promise<void> {
+  if (setup === null) return;
+  const failure = await session.prepare({ tree, setup, timeoutMs }, signal ?? new AbortController().signal);
+  if (!failure) return;
+  const output = abridge(redact(failure.output, conceal), SETUP_LOG_LENGTH).trimEnd();
+  throw new Refusal(
+    `The setup command ${describeExit(failure.exitCode)}: ${setup}\n${output}\nMend it, or change "setup".`,
+  );
 }

@@ -3,6 +3,7 @@ import type { Budget } from "../kernel/budget.ts";
 import { initialState, isOpenKey } from "../kernel/step.ts";
 import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import type { GitObject } from "../objects/store.ts";
+import { Refusal } from "../refusal.ts";
 import type { Advance, Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
 import { perform } from "./perform.ts";
@@ -21,11 +22,21 @@ export interface Arrival {
 const isFree = ({ request }: Effect<Roles>) =>
   ["inspect", "write", "tick"].includes(request.type) || (request.type === "check" && request.gate.type !== "callback");
 
+/** A refusal that comes after the run has begun is its reason. */
+export const cancellation = (cause?: unknown) =>
+  ({
+    type: "run-canceled",
+    atMs: Date.now(),
+    reason: cause instanceof Refusal ? cause.message : "The run was canceled.",
+  }) as const;
+
 export interface Driver extends Omit<Host, "signal"> {
   readonly journal: Journal;
   readonly budget: Budget;
   /** Aborting it cancels the run. */
   readonly signal: AbortSignal | undefined;
+  /** No effect starts before this resolves. */
+  readonly ready?: Promise<void> | undefined;
   /** Told of each entry once it is in the journal. */
   readonly onEntry: (entry: Entry<Roles>) => void;
 }
@@ -50,14 +61,14 @@ export type History = ReturnType<typeof restore>;
 
 /** The one loop: takes an event, decides, journals, and starts the effects whose results are the next events. */
 export async function drive(history: History, first: readonly Arrival[], driver: Driver): Promise<void> {
-  const { journal, signal, onEntry, budget, ...host } = driver;
+  const { journal, signal, onEntry, budget, ready, ...host } = driver;
   const inbox = [...first];
   let wake = () => {};
   const post = (arrival: Arrival) => {
     inbox.push(arrival);
     wake();
   };
-  const cancel = () => post({ event: { type: "run-canceled", atMs: Date.now(), reason: "The run was canceled." } });
+  const cancel = () => post({ event: cancellation(signal?.reason) });
   signal?.addEventListener("abort", cancel);
 
   const limitMs = budget.wallclockMs;
@@ -70,7 +81,8 @@ export async function drive(history: History, first: readonly Arrival[], driver:
     const controller = underWay.get(effect.step) ?? new AbortController();
     underWay.set(effect.step, controller);
     const objects = host.objects.fork();
-    void perform(effect, { ...host, objects, signal: controller.signal }).then((outcome) =>
+    const start = () => perform(effect, { ...host, objects, signal: controller.signal });
+    void (ready ? ready.then(start) : start()).then((outcome) =>
       post({
         event: { type: "result-arrived", atMs: Date.now(), key: effect.key, ...outcome },
         objects: objects.touched,

@@ -1,4 +1,5 @@
 import { match, P } from "ts-pattern";
+import type { Ballot, Tally } from "../review/advice.ts";
 import { entriesOf } from "../review/plan.ts";
 import { verdictOf } from "../review/rubric.ts";
 import { asText } from "../review/values.ts";
@@ -13,6 +14,20 @@ type Attempt =
   | { stage: "command"; output: { exit_code: number | null } | null }
   | { stage: "human"; output: boolean | null };
 
+export function describeBallot(ballot: Ballot): string {
+  if ("error" in ballot) return `gave no answer: ${ballot.error}`;
+  return `backs ${ballot.approach === 0 ? "no approach" : `approach ${ballot.approach}`}, with confidence ${ballot.confidence} of 10`;
+}
+
+export function describeTally({ votes, leader, failed, ballots }: Tally): string {
+  const { name, count } = votes[(leader ?? 0) - 1] ?? {};
+  const result =
+    leader === null
+      ? "no approach leads"
+      : `${name} leads, with ${count} of ${counted(ballots.length - failed.length, "vote")}`;
+  return failed.length > 0 ? `${result}; ${counted(failed.length, "member")} gave no answer` : result;
+}
+
 /** What came of an attempt, in a few words. */
 export const describeAttempt = (step: Readonly<StepRecord>): string =>
   match(step as Attempt)
@@ -24,6 +39,14 @@ export const describeAttempt = (step: Readonly<StepRecord>): string =>
     .with({ stage: P.union("agent", "graph", "checklist", "flow") }, ({ output }) => asText(output) || step.outcome)
     .with({ stage: "command", output: { exit_code: P.select() } }, describeExit)
     .with({ stage: "reviewer", output: P.string.select() }, (said) => said)
+    .with({ stage: "analyst", output: { concerns: P.select() } }, ({ length }) => counted(length, "concern"))
+    .with({ stage: "brainstormer", output: P.nonNullable }, ({ output }) =>
+      output.map(({ name }, index) => `${index + 1}. ${name}`).join("  "),
+    )
+    .with({ stage: "voter", output: P.nonNullable }, ({ output }) => describeBallot(output))
+    .with({ stage: "consensus", output: P.nonNullable }, ({ output }) => describeTally(output))
+    .with({ stage: "decider", output: { name: P.select() } }, (name) => `chose ${name}`)
+    .with({ stage: "architect", output: { steps: P.select() } }, ({ length }) => `planned ${counted(length, "step")}`)
     .with({ stage: "human", output: P.boolean }, ({ output }) => (output ? "yes" : "no"))
     .with({ stage: "panelist", output: { scores: P.select() } }, verdictOf)
     .with({ stage: "baseline", output: { passed: P.select() } }, (passed) =>

@@ -2,9 +2,8 @@ import { match } from "ts-pattern";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect } from "../kernel/types.ts";
 import { redact } from "../process/credentials.ts";
-import { MODE } from "../review/paths.ts";
-import type { TreeEntry } from "../review/types.ts";
 import type { Lock, Question, Request, Result, Roles, Test, Write } from "../stages/types.ts";
+import { uncommittedFiles } from "./capture.ts";
 import { runStep } from "./commands.ts";
 import { consult, errored } from "./consult.ts";
 import { checkGate, inspect, readChange } from "./derive.ts";
@@ -79,7 +78,6 @@ async function lock({ base, change, command, lockfiles, timeoutMs }: Lock, host:
 }
 
 async function survey({ session, objects }: Host): Promise<Result> {
-  const isFile = (entry: TreeEntry | null) => entry?.mode !== MODE.submodule;
-  const changes = (await session.uncommitted()).filter(({ before, after }) => isFile(before) && isFile(after));
+  const changes = await uncommittedFiles(session);
   return { type: "surveyed", change: changes.length > 0 ? objects.putText(JSON.stringify(changes)) : null };
 }

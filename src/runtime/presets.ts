@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { CLIS, PROVIDERS, type Preset } from "../models/types.ts";
 import { Refusal } from "../refusal.ts";
 import { amount, duration, flag, name, optional } from "../review/config-values.ts";
-import { closedObject, suggest } from "../review/schema-errors.ts";
+import { closedObject, nearest, suggest } from "../review/schema-errors.ts";
 
 /** An entry of `agents`, as it is written. */
 export type PresetSettings = Preset & { readonly timeout?: string; readonly readOnly?: boolean };
@@ -76,7 +76,9 @@ export function findPreset(
   const provider = PROVIDERS.find((known) => known === first);
   if (provider && model) return { provider, model };
   if (provider) throw new Refusal(`The agent "${reference}" needs a model. Write it as "${provider}/MODEL".`);
-  const hint = suggest(first, [...Object.keys(configured), ...CLIS, ...PROVIDERS]);
+  const meant = nearest(first, [...Object.keys(configured), ...CLIS, ...PROVIDERS]);
+  const valid = [...Object.keys(configured), ...CLIS, ...PROVIDERS.map((known) => `${known}/MODEL`)].join(", ");
+  const hint = `${meant ? `Did you mean "${meant}"? ` : ""}The valid ones are ${valid}.`;
   throw new Refusal(`There is no agent "${reference}". ${hint} Or define it under "agents" in planbound.yaml.`);
 }
 

@@ -4,6 +4,8 @@ import type { Result, Roles } from "../stages/types.ts";
 import type { StepRecord, Summary } from "./summary.ts";
 
 export type Progress =
+  /** The run, or its resumption, is in the journal. */
+  | { readonly type: "started"; readonly id: string }
   | { readonly type: "notice"; readonly message: string }
   | { readonly type: "step-ended"; readonly step: Readonly<StepRecord> };
 

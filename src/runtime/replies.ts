@@ -1,5 +1,6 @@
 import { match, P } from "ts-pattern";
 import { idOf, type ObjectStore } from "../objects/store.ts";
+import { APPROACHES, describeBadChoice } from "../review/advice.ts";
 import { type Answer, parseAnswer, parseReport, plainAnswer } from "../review/answers.ts";
 import { CUT_OFF, parseAccount, parseReply } from "../review/replies.ts";
 import { holdsSecret, SECRET_MASK } from "../review/source/secrets.ts";
@@ -29,7 +30,9 @@ export function readReply({ type, brief }: Question, text: string, call: Call, o
   }
 
   if (call.isCutOff) return unusable(CUT_OFF);
-  const schema = brief.assignment?.schema;
+  const { schema, advice = {} } = brief.assignment ?? {};
+  const advised = (value: unknown, fault: string | false | null): Result =>
+    fault ? unusable(fault) : { type: "advised", ...replied, value };
   return match(type)
     .returnType<Result>()
     .with("plan", () =>
@@ -48,5 +51,39 @@ export function readReply({ type, brief }: Question, text: string, call: Call, o
     .with("score", () => using(parseReply("review", text), (review) => ({ type: "scored", ...replied, ...review })))
     .with("work", () => using((call.captured ? parseReport : parseAnswer)(text, schema), worked))
     .with("answer", () => using(plainAnswer(text, schema), worked))
+    .with("analyse", () =>
+      using(
+        parseReply("analysis", text),
+        ({ read, ...analysis }) =>
+          wanting(read, analysis.concerns) ?? advised(analysis, !analysis.summary && 'Give a "summary".'),
+      ),
+    )
+    .with("brainstorm", () =>
+      using(parseReply("approaches", text), ({ read, approaches }) => {
+        const { least, most } = APPROACHES;
+        const isMiscounted = approaches.length < least || approaches.length > most;
+        return (
+          wanting(read, approaches) ?? advised(approaches, isMiscounted && `Give from ${least} to ${most} approaches.`)
+        );
+      }),
+    )
+    .with("vote", () =>
+      using(parseReply("vote", text), (vote) => advised(vote, describeBadChoice(vote.approach, advice))),
+    )
+    .with("decide", () =>
+      using(parseReply("decision", text), (decision) =>
+        advised(
+          { ...decision, name: advice.approaches?.[decision.approach - 1]?.name },
+          describeBadChoice(decision.approach, advice),
+        ),
+      ),
+    )
+    .with("design", () =>
+      using(parseReply("design", text), ({ read, ...design }) => {
+        const fault =
+          design.steps.length === 0 ? 'Give the "steps".' : describeBadChoice(design.approach, advice, true);
+        return wanting(read, design.steps) ?? advised(design, fault);
+      }),
+    )
     .exhaustive();
 }

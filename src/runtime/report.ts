@@ -1,9 +1,11 @@
 import type { Journal } from "../journal/types.ts";
 import { entriesOf, type Plan, type PlanEntry } from "../review/plan.ts";
 import { holdsSecret, maskSecrets, SECRET_MASK } from "../review/source/secrets.ts";
+import { REHEARSAL_NOTICE } from "./casting/notices.ts";
 import { markdownCode as code, formatCost, formatDuration, plain, markdownText as text } from "./display.ts";
 import { abridge, codeBlock, list, paragraphs, section, table } from "./markdown.ts";
 import { describeAttempt, describeResult, describeTests, describeTokens } from "./outcomes.ts";
+import { adviceSections } from "./report-advice.ts";
 import { reviewSections, reviewsOf } from "./report-review.ts";
 import { outputsOf, type RunResult } from "./summary.ts";
 
@@ -14,6 +16,7 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
   const report = paragraphs(
     `# ${text(maskSecrets(run.task).trim().split("\n")[0] as string)}`,
     `**${run.status}**${describeResult(run) === "" ? "" : `: ${text(maskSecrets(describeResult(run)))}`}`,
+    run.rehearsal && REHEARSAL_NOTICE,
     list([
       `Run: ${code(run.id)}`,
       ...(run.workflow === null ? [] : [`Workflow: ${text(run.workflow)}`]),
@@ -22,6 +25,7 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
       ...(run.tree === null ? [] : [`Tree: ${code(run.tree)}`]),
       `Cost: ${formatCost(run.costUsd)}`,
     ]),
+    ...adviceSections(run),
     planSection(run),
     section(
       "Delivered",

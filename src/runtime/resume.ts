@@ -7,14 +7,15 @@ import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import { suggest } from "../review/schema-errors.ts";
 import { ROOT, shownId } from "../stages/names.ts";
-import type { ChecklistTerms } from "../stages/terms.ts";
 import type { Roles } from "../stages/types.ts";
 import type { Lineup } from "./casting/cast.ts";
+import type { Casting } from "./casting/choice.ts";
 import { recast } from "./casting/stored.ts";
-import { carryOn, confine, type HostOptions, type Opened, whileClaimed, withWorkspace } from "./host.ts";
+import { whileClaimed } from "./claims.ts";
+import { carryOn, confine, type HostOptions, type Opened, setUp, withWorkspace } from "./host.ts";
 import { type Arrival, type History, restore } from "./loop.ts";
 import { findRun } from "./stored.ts";
-import { type RunResult, Summary } from "./summary.ts";
+import { launchOf, type RunResult, Summary } from "./summary.ts";
 import type { Launch } from "./types.ts";
 
 /** The task, the fence and the commands stay as the run began. The agents and the budget may change. */
@@ -30,11 +31,24 @@ export interface Answer {
 
 /** Continues a run that was killed, canceled or stopped by an error, repeating no finished step. Any other is only read. */
 export const resumeRun = (reference: string, options: ResumeOptions): Promise<RunResult> =>
-  withHistory(reference, options, async (id, history) => {
+  resumeAs(reference, options, { casting: options });
+
+/** How a run is taken up again. */
+interface Taking {
+  readonly casting: Casting;
+  readonly key?: string | undefined;
+  readonly answers?: (opened: Opened) => Arrival[];
+}
+
+export const resumeAs = (reference: string, options: ResumeOptions, taking: Taking): Promise<RunResult> =>
+  withHistory(reference, options, async (id, history, signal) => {
     const { state, entries } = history;
+    const { script, model, steps } = taking.casting;
     // A run that waits goes no further, but it remembers a change of agents.
-    const isIdle = state.status === "waiting" && !(options.script ?? options.model ?? options.steps);
-    return isResumable(state) && !isIdle ? goOn(id, history, options) : new Summary(entries).result();
+    const isIdle = state.status === "waiting" && !(script ?? model ?? steps);
+    return isResumable(state) && !isIdle
+      ? goOn(id, history, { ...options, signal }, taking)
+      : new Summary(entries).result();
   });
 
 /** Gives a person's answer to a run that waits for one, and continues it. */
@@ -43,14 +57,15 @@ export const answerRun = (
   { isYes, step, note }: Answer,
   options: ResumeOptions,
 ): Promise<RunResult> =>
-  withHistory(reference, options, (id, history) => {
+  withHistory(reference, options, (id, history, signal) => {
     if (typeof isYes !== "boolean") throw new Refusal('An answer has "isYes", which is true or false.');
     const key = findWait(id, history.state, step).openKeys[0] as string;
-    return goOn(id, history, options, ({ objects, conceal }) => {
+    function answers({ objects, conceal }: Opened): Arrival[] {
       const own = objects.fork();
       const result = { type: "answered", isYes, ...(note && { note: own.putText(redact(note, conceal)) }) } as const;
       return [{ event: { type: "result-arrived", atMs: Date.now(), key, result }, objects: own.touched }];
-    });
+    }
+    return goOn(id, history, { ...options, signal }, { casting: options, answers });
   });
 
 function findWait(id: string, { waiting, steps, status }: RunState<Roles>, wanted: string | undefined): StepState {
@@ -67,11 +82,13 @@ function findWait(id: string, { waiting, steps, status }: RunState<Roles>, wante
 
 async function withHistory(
   reference: string,
-  { journal }: ResumeOptions,
-  work: (id: string, history: History) => Promise<RunResult>,
+  { journal, signal }: ResumeOptions,
+  work: (id: string, history: History, signal: AbortSignal) => Promise<RunResult>,
 ): Promise<RunResult> {
   const id = await findRun(journal, reference);
-  return whileClaimed(journal, id, async () => work(id, restore((await journal.read(id)) as readonly Entry<Roles>[])));
+  return whileClaimed(journal, id, signal, async (claimed) =>
+    work(id, restore((await journal.read(id)) as readonly Entry<Roles>[]), claimed),
+  );
 }
 
 /** `foreseen` are the steps of its workflow's text, which the kernel learns of only as their turn comes. */
@@ -79,7 +96,9 @@ function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch, foreseen: re
   const coming = foreseen.filter(({ id }) => !lookUp(steps, id)).map((spec) => ({ spec, phase: "pending" }));
   const all = [...valuesOf(steps), ...coming];
   // In the seven stages, work may be sent back to a step that is done.
-  const pending = all.filter(({ phase, spec }) => spec.stage !== "panelist" && (!workflow || phase !== "done"));
+  const pending = all.filter(
+    ({ phase, spec }) => !["panelist", "voter"].includes(spec.stage) && (!workflow || phase !== "done"),
+  );
   return {
     steps: all.map(({ spec }) => spec),
     pending: pending.map(({ spec }) => spec),
@@ -88,9 +107,14 @@ function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch, foreseen: re
   };
 }
 
-function goOn(id: string, history: History, options: ResumeOptions, answers = (_: Opened): Arrival[] => []) {
+function goOn(
+  id: string,
+  history: History,
+  options: ResumeOptions & { signal: AbortSignal },
+  { casting, key, answers }: Taking,
+) {
   const { state, entries } = history;
-  const earlier: Launch = Object(entries.findLast(({ event }) => "launch" in event)?.event).launch ?? {};
+  const earlier = launchOf(entries);
   return withWorkspace(options, async (opened) => {
     const { session, journal, objects } = opened;
     const { work, resumptions } = state;
@@ -101,14 +125,13 @@ function goOn(id: string, history: History, options: ResumeOptions, answers = (_
     for (const { bytes, type } of await journal.objects(entries.flatMap((entry) => entry.objects)))
       objects.put(bytes, type);
 
-    const rootTerms = lookUp(state.steps, ROOT)?.spec.terms as ChecklistTerms;
     const programme =
       earlier.workflow &&
       (await (
         await import("./workflows/programme.ts")
-      ).programmeAgain(earlier.workflow, options.workflow, { entries, rootTerms }, opened));
+      ).programmeAgain(earlier.workflow, options.workflow, entries, opened));
     const cast = await opened.castFor(
-      recast(earlier, options, session.root),
+      recast(earlier, casting, session.root),
       lineupOf(state, earlier, programme?.foreseen),
     );
     const host = { ...opened, run: id, cast, flows: programme?.flows, budget: programme?.budget ?? opened.budget };
@@ -119,10 +142,12 @@ function goOn(id: string, history: History, options: ResumeOptions, answers = (_
     const { runsCommands = true } = earlier;
     host.cast = await confine(opened, cast, { runsCommands, wasReal, copy: programme?.settings.copy_files });
     const isDone = (step: string) => lookUp(state.steps, step)?.phase === "done";
-    const signal = options.signal ?? new AbortController().signal;
+    const { signal } = options;
+    // A detached run is recorded before its setup, which may be why it stopped.
+    if (runsCommands && work.baseline === null && work.written === null) await setUp(opened, work.commands, work.base);
     if (!isDone(ROOT)) await host.flows?.catchUp(history.advances, isDone, { ...host, signal });
 
-    const launch: Launch = { ...cast.stored, runsCommands, workflow: programme?.launched };
+    const launch: Launch = { ...cast.stored, runsCommands, key, workflow: programme?.launched };
     const event = {
       type: "run-resumed",
       atMs: Date.now(),
@@ -130,6 +155,6 @@ function goOn(id: string, history: History, options: ResumeOptions, answers = (_
       budget: host.budget,
       launch,
     } as const;
-    return carryOn(host, history, [{ event }, ...answers(opened)]);
+    return carryOn(host, history, [{ event }, ...(answers?.(opened) ?? [])]);
   });
 }

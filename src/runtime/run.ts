@@ -1,82 +1,135 @@
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
+import { setTimeout } from "node:timers/promises";
 import { memoryJournal } from "../journal/memory.ts";
+import type { Journal } from "../journal/types.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import type { Commands } from "../stages/types.ts";
-import { describeExit } from "../stages/verification.ts";
 import { initialWork, SEVEN_STAGES } from "../stages/workflow.ts";
 import { memoryWorkspace } from "../workspace/memory.ts";
-import { carryOn, confine, type HostOptions, type Opened, whileClaimed, withWorkspace } from "./host.ts";
+import { Busy, whileClaimed } from "./claims.ts";
+import { carryOn, confine, type HostOptions, type Opened, setUp, withWorkspace } from "./host.ts";
 import { restore } from "./loop.ts";
-import { abridge } from "./markdown.ts";
-import type { RunResult } from "./summary.ts";
+import { resumeAs } from "./resume.ts";
+import { type RunResult, Summary } from "./summary.ts";
 import type { Launch } from "./types.ts";
 import type { Programme } from "./workflows/programme.ts";
 
-const SETUP_LOG_LENGTH = 1500;
+const ID_LENGTH = 12;
+const POLL_MS = 25;
 
 /** By default the workspace is empty, both it and the journal are in memory, and a built-in script plays the models. */
 export interface RunOptions extends Partial<HostOptions> {
-  /** Only the seven stages need one. */
+  /** Only the seven stages and the pipelines need one. */
   readonly task?: string | undefined;
   /** JSON for the workflow's steps, or for its body. */
   readonly input?: unknown;
   /** Stops the run at each plan, until a person has approved it. */
   readonly approvePlan?: boolean | undefined;
+  /** A later call with the same key starts nothing, and gives this run as it then stands. */
+  readonly idempotencyKey?: string | undefined;
+  /** Puts the run in the journal before its setup, whose failure then cancels it instead of refusing it. */
+  readonly recordsBeforeSetup?: boolean | undefined;
 }
 
-const SEVEN: Programme = {
+const sevenStages = (task: string, casting: HostOptions): Programme => ({
+  task,
+  title: task,
+  casting,
   lineup: { steps: SEVEN_STAGES, pending: SEVEN_STAGES, isOpen: false, mayRehearse: true },
   mayWrite: true,
   hasCommands: false,
   settings: {},
   stepsFor: async ({ cast }) => SEVEN_STAGES.map((step) => cast.seatPanel(step, "")),
-};
+});
 
 /** Takes a task through a workflow. It rejects with a `Refusal` if the run cannot start. */
-export async function runWorkflow({ task: given, input, approvePlan, ...options }: RunOptions): Promise<RunResult> {
-  const { workspace = memoryWorkspace(), journal = memoryJournal(), workflow } = options;
-  const hasTask = typeof given === "string" && given.trim() !== "";
-  if (!hasTask && (given !== undefined || workflow === undefined)) {
+export async function runWorkflow(given: RunOptions): Promise<RunResult> {
+  const { task: text, input, approvePlan, idempotencyKey, recordsBeforeSetup, ...rest } = given;
+  const options = { ...rest, workspace: rest.workspace ?? memoryWorkspace(), journal: rest.journal ?? memoryJournal() };
+  const { workflow } = options;
+  const hasTask = typeof text === "string" && text.trim() !== "";
+  if (!hasTask && (text !== undefined || workflow === undefined))
     throw new Refusal("There is no task. Say what should change.");
-  }
   if (input !== undefined && workflow === undefined) throw new Refusal("The seven stages take a task, and no input.");
+  const key =
+    idempotencyKey === undefined
+      ? undefined
+      : createHash("sha256").update(idempotencyKey).digest("hex").slice(0, ID_LENGTH);
 
-  return withWorkspace({ ...options, workspace, journal }, async (opened) => {
-    const { session, config } = opened;
-    const task = redact(given ?? "", opened.conceal);
+  return withWorkspace(options, async (opened) => {
+    const task = redact(text ?? "", opened.conceal);
     const programme =
       workflow === undefined
-        ? SEVEN
-        : await (await import("./workflows/programme.ts")).programmeFor(workflow, { task, input }, opened);
-    const cast = await opened.castFor(options, programme.lineup);
-    const id = randomUUID().replace("-", "").slice(0, 12);
-    const host = { ...opened, run: id, cast, flows: programme.flows, budget: programme.budget ?? opened.budget };
-    const steps = await programme.stepsFor(host);
+        ? sevenStages(task, options)
+        : await (await import("./workflows/programme.ts")).programmeFor(
+            workflow,
+            { task, input, key },
+            options,
+            opened,
+          );
+    if ("reads" in programme) return programme.reads;
+    if ("resumes" in programme) return resumeAs(programme.resumes, options, { casting: programme.casting, key });
+    const begin = () => start(programme, key, given, opened);
+    return key === undefined ? begin() : once(key, programme, opened.journal, begin);
+  });
+}
 
-    const commands = chooseCommands(opened, programme);
-    const runsCommands =
-      programme.hasCommands || (programme.mayWrite && (commands.test ?? commands.setup ?? commands.lock) !== null);
-    host.cast = await confine(opened, cast, { runsCommands, wasReal: false, copy: programme.settings.copy_files });
-    if (runsCommands) await setUp(opened, commands);
+/** The key is the run's id, so of two callers only one can claim it. The other waits for that one's first entry. */
+async function once(
+  id: string,
+  { title, launched }: Programme,
+  journal: Journal,
+  begin: () => Promise<RunResult>,
+): Promise<RunResult> {
+  for (; ; await setTimeout(POLL_MS)) {
+    const entries = await journal.read(id);
+    if (entries.length > 0) {
+      const run = new Summary(entries).result();
+      if (run.task === title && run.workflow === (launched?.name ?? null)) return run;
+      throw new Refusal(`That idempotency key started run ${id}, which has another task or workflow. Use a new key.`);
+    }
+    try {
+      if (!(await journal.hasHost(id))) return await begin();
+    } catch (error) {
+      if (!(error instanceof Busy)) throw error;
+    }
+  }
+}
 
-    const { base, lockfiles } = session;
-    await session.keep(id, base, new Map(), []);
-    const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
-    const work = initialWork({ task, fence, commands, base, lockfiles, approvesPlans: approvePlan || undefined });
-    const launch: Launch = { ...cast.stored, runsCommands, workflow: programme.launched };
-    const title = task || (programme.launched?.name as string);
-    const event = {
-      type: "run-started",
-      id,
-      title,
-      steps,
-      work,
-      budget: host.budget,
-      launch,
-      atMs: Date.now(),
-    } as const;
-    return whileClaimed(journal, id, () => carryOn(host, restore([]), [{ event, objects: opened.objects.touched }]));
+async function start(
+  programme: Programme,
+  key: string | undefined,
+  options: RunOptions,
+  opened: Opened,
+): Promise<RunResult> {
+  const { session, config, journal } = opened;
+  const cast = await opened.castFor(programme.casting, programme.lineup);
+  const id = key ?? randomUUID().replace("-", "").slice(0, ID_LENGTH);
+  const host = { ...opened, run: id, cast, flows: programme.flows, budget: programme.budget ?? opened.budget };
+  const steps = await programme.stepsFor(host);
+
+  const { base, lockfiles } = session;
+  const commands = chooseCommands(opened, programme);
+  const runsCommands =
+    programme.hasCommands || (programme.mayWrite && (commands.test ?? commands.setup ?? commands.lock) !== null);
+  host.cast = await confine(opened, cast, { runsCommands, wasReal: false, copy: programme.settings.copy_files });
+  if (runsCommands && !options.recordsBeforeSetup) await setUp(opened, commands, base);
+
+  await session.keep(id, base, new Map(), []);
+  const { task, title, launched: workflow } = programme;
+  const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
+  const work = initialWork({ task, fence, commands, base, lockfiles, approvesPlans: options.approvePlan || undefined });
+  const launch: Launch = { ...cast.stored, runsCommands, key, workflow };
+  const event = { type: "run-started", id, title, steps, work, budget: host.budget, launch, atMs: Date.now() } as const;
+  return whileClaimed(journal, id, opened.signal, async (signal, cancel) => {
+    if (key !== undefined && (await journal.read(id)).length > 0) throw new Busy(`Run ${id} has just been started.`);
+    const isSetUpLate = runsCommands && options.recordsBeforeSetup;
+    // After a failure it never resolves, so that no step begins.
+    const ready = isSetUpLate
+      ? new Promise<void>((resolve) => setUp({ ...opened, signal }, commands, base).then(resolve, cancel))
+      : undefined;
+    return carryOn({ ...host, signal, ready }, restore([]), [{ event, objects: opened.objects.touched }]);
   });
 }
 
@@ -86,17 +139,4 @@ function chooseCommands({ config, session, notify, maskCommand }: Opened, { sett
   if (mayWrite && test === null) notify('No test command was found, so nothing will be tested. Set one with "test".');
   else if (mayWrite && !named) notify(`Test command, detected from the project: ${test}`);
   return { test: maskCommand(test), setup: maskCommand(setup), lock: maskCommand(lock), timeoutMs: config.timeout };
-}
-
-async function setUp({ session, conceal, signal }: Opened, { setup, timeoutMs }: Commands): Promise<void> {
-  if (setup === null) return;
-  const failure = await session.prepare(
-    { tree: session.base, setup, timeoutMs },
-    signal ?? new AbortController().signal,
-  );
-  if (!failure) return;
-  const output = abridge(redact(failure.output, conceal), SETUP_LOG_LENGTH).trimEnd();
-  throw new Refusal(
-    `The setup command ${describeExit(failure.exitCode)}: ${setup}\n${output}\nMend it, or change "setup".`,
-  );
 }

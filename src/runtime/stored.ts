@@ -10,12 +10,24 @@ export async function findRun(journal: Journal, reference: string): Promise<stri
     throw new Refusal(`Several runs start with "${reference}": ${found.join(", ")}. Give more of the id.`);
   if (found[0] !== undefined) return found[0];
   if (reference === "last") throw new Refusal('There are no runs here yet. Start one with "planbound run".');
-  throw new Refusal(`There is no run "${reference}". See the runs with "planbound list".`);
+  throw new Refusal(`There is no run "${reference}". Check the id, or see the runs with "planbound list".`);
 }
 
 /** A stored run, as `runWorkflow` returned it. */
 export const readRun = async (journal: Journal, reference: string): Promise<RunResult> =>
   new Summary(await journal.read(await findRun(journal, reference))).result();
+
+/** The same, and whether it is running only as far as the journal knows, since its process has died. */
+export async function readLiveRun(
+  journal: Journal,
+  reference: string,
+): Promise<RunResult & { readonly isOrphaned: boolean }> {
+  const id = await findRun(journal, reference);
+  // A host may come or go while the run is read, so it is looked for on both sides.
+  const hadHost = await journal.hasHost(id);
+  const run = await readRun(journal, id);
+  return { ...run, isOrphaned: run.status === "running" && !hadHost && !(await journal.hasHost(id)) };
+}
 
 /** The bytes of one of a run's artifacts, by its path or the end of its path. */
 export async function readArtifact(journal: Journal, { id, artifacts }: RunResult, name: string): Promise<Buffer> {

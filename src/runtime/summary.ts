@@ -2,8 +2,9 @@ import type { Entry } from "../journal/types.ts";
 import { stepIdOfKey } from "../kernel/attempt.ts";
 import type { Usage } from "../kernel/budget.ts";
 import type { Decision, Finding, RunEvent, Status } from "../kernel/types.ts";
+import { valueAt } from "../review/values.ts";
 import { ROOT, shownId } from "../stages/names.ts";
-import type { ChecklistTerms, Product } from "../stages/terms.ts";
+import type { ChecklistTerms, FlowTerms, Product } from "../stages/terms.ts";
 import type { ArtifactChanges, Artifacts, Inquiry, Outputs, Result, Roles, TestRun } from "../stages/types.ts";
 import type { Launch } from "./types.ts";
 
@@ -40,6 +41,11 @@ export interface RunResult {
   readonly reason: string | null;
   /** Whether `resume` can continue it from the way that it ended. */
   readonly resumable: boolean;
+  /** No model was called, since no agent was named. */
+  readonly rehearsal: boolean;
+  readonly startedAtMs: number;
+  /** Null while it runs or waits. */
+  readonly endedAtMs: number | null;
   /** Every attempt in start order, without the baseline. */
   readonly steps: readonly Readonly<StepRecord>[];
   /** The workflow's result. Of the seven stages, and of a run that stopped short, it is the summary. */
@@ -79,6 +85,16 @@ const PRODUCING = new Set(["agent", "command", "human", "reviewer", "graph", "ch
 const isShown = ({ stage, outcome, output }: StepRecord) =>
   !(stage === "tester" && outcome === "done" && output === null);
 
+/** The terms of the step that conducts a run's workflow. The seven stages have none. */
+export function rootTermsOf([first]: readonly Pick<Entry, "event">[]) {
+  const steps = first?.event.type === "run-started" ? first.event.steps : [];
+  return steps.find(({ id }) => id === ROOT)?.terms as (Partial<ChecklistTerms> & FlowTerms) | undefined;
+}
+
+/** How the run's latest host ran it. */
+export const launchOf = (entries: readonly Entry[]): Launch =>
+  Object(entries.findLast(({ event }) => "launch" in event)?.event).launch ?? {};
+
 const addCost = (a: number | null, b: number | null) => (a === null || b === null ? null : a + b);
 
 /** Builds a run's result from what was recorded. It decides nothing, so a stored run always reads the same. */
@@ -87,7 +103,8 @@ export class Summary {
   readonly #current = new Map<string, { readonly record: StepRecord; readonly startedMs: number }>();
   /** The attempts that have a model call out, by the call's key. */
   readonly #calls = new Map<string, StepRecord>();
-  #agents: NonNullable<Launch["names"]> = {};
+  #launch: Launch = {};
+  #latestMs = 0;
   readonly #artifacts = new Map<string, string>();
   readonly #dropped: string[] = [];
   #writtenTree: string | null = null;
@@ -102,9 +119,10 @@ export class Summary {
   add({ event, decisions }: Entry<Roles>): StepRecord[] {
     if (event.type === "run-started") {
       this.#start = event;
-      this.#keep((event.steps.find(({ id }) => id === ROOT)?.terms as Partial<ChecklistTerms> | undefined)?.artifacts);
+      this.#keep(rootTermsOf([{ event }])?.artifacts);
     }
-    if ("launch" in event) this.#agents = (event.launch as Launch).names ?? {};
+    if ("launch" in event) this.#launch = event.launch as Launch;
+    this.#latestMs = event.atMs;
     // A call that was out when its host died is made again, and the first one's cost is lost.
     if (event.type === "run-resumed") for (const record of this.#calls.values()) record.costUsd = null;
     if (event.type === "result-arrived") {
@@ -171,7 +189,7 @@ export class Summary {
     record.durationMs = atMs - startedMs;
     if (decision.type === "effect-requested" && decision.paid) {
       this.#calls.set(decision.key, record);
-      record.agent = Object.hasOwn(this.#agents, decision.step) ? (this.#agents[decision.step] as string) : "unknown";
+      record.agent = (valueAt(this.#launch.names, [decision.step]) as string | undefined) ?? "unknown";
     }
     if (decision.type === "step-waiting") Object.assign(record, { outcome: "waiting", output: decision.output });
     if (decision.type !== "step-ended") return;
@@ -208,6 +226,9 @@ export class Summary {
       task: title,
       workflow: (launch as Launch | undefined)?.workflow?.name ?? null,
       ...this.#status,
+      rehearsal: (launch as Launch | undefined)?.isRehearsal ?? false,
+      startedAtMs: this.#start.atMs,
+      endedAtMs: isOver ? this.#latestMs : null,
       steps,
       output: (isOver ? root?.output : null) ?? report?.summary ?? null,
       summary: report?.summary ?? null,

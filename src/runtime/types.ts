@@ -47,6 +47,8 @@ export interface Host extends Omit<Secrecy, "harmless"> {
 /** How a host runs the steps, as the journal keeps it for the next one. */
 export interface Launch extends StoredCasting {
   readonly runsCommands?: boolean;
+  /** A digest of the caller's idempotency key. */
+  readonly key?: string | undefined;
   /** The seven stages need none. */
   readonly workflow?: LaunchedWorkflow | undefined;
 }

@@ -24,7 +24,11 @@ export const batchFrom = (
   approved: false,
 });
 
-export function inspect(desk: Desk, { reply, captured, locked }: Batch, plan = desk.work.plan): Inspect {
+export function inspect(
+  desk: Pick<Desk, "work" | "terms">,
+  { reply, captured, locked }: Pick<Batch, "reply" | "captured" | "locked">,
+  plan = desk.work.plan,
+): Inspect {
   const { work } = desk;
   return {
     type: "inspect",

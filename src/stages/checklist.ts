@@ -1,5 +1,6 @@
 import { match } from "ts-pattern";
 import type { Outcome, StepSpec } from "../kernel/types.ts";
+import { conclusionOf } from "../review/advice.ts";
 import { NO_PLAN } from "../review/plan.ts";
 import { valueAt } from "../review/values.ts";
 import { recordArtifacts } from "./batch.ts";
@@ -52,7 +53,7 @@ function open(desk: ChecklistDesk): void {
   const { terms, notes, next } = desk;
   notes.plan = terms.artifacts[planPathOf(terms)] as string;
   recordArtifacts(desk, terms.artifacts);
-  Object.assign(next, { plan: NO_PLAN, batch: null, turnedDown: [] });
+  Object.assign(next, { plan: NO_PLAN, batch: null, turnedDown: [], advice: terms.scope.advice ?? {} });
 }
 
 function tick({ terms, notes, work }: ChecklistDesk): Tick {
@@ -67,7 +68,10 @@ function goOn(desk: ChecklistDesk, { path, plan, next }: Extract<ResultOf<"ticke
   notes.plan = plan;
   notes.faults = 0;
   recordArtifacts(desk, { [path]: plan });
-  if (!next) return done({ value: notes.value ?? (work.plan.summary || null) } satisfies Product);
+  if (!next)
+    return done({
+      value: conclusionOf(work.advice ?? {}) ?? notes.value ?? (work.plan.summary || null),
+    } satisfies Product);
 
   // Each step builds on the last, so that work which is sent back passes through all of them again.
   const previous = notes.current ? [notes.current.step.id] : [];

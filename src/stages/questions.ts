@@ -41,7 +41,7 @@ export function ask<Type extends Question["type"]>(
 }
 
 /** A workflow's artifacts. Those of its parent or its children are not its own. */
-export function artifactsOf({ work, terms }: Desk) {
+export function artifactsOf({ work, terms }: Pick<Desk, "work" | "terms">) {
   const folder = terms.scope?.folder;
   if (folder === undefined) return null;
   const own = Object.entries(work.artifacts ?? {}).filter(([path]) => path.startsWith(`${folder}/`));
@@ -57,7 +57,9 @@ export function assignmentOf(
   if (instruction === undefined) return undefined;
   const { folder, files = {} } = artifactsOf(desk) ?? {};
   const handovers = readsEarlier ? (desk.work.handovers ?? []) : [];
-  return { instruction, context, folder, artifacts: files, handovers };
+  const { files: shown, background } = desk.terms.scope ?? {};
+  const advice = readsEarlier ? desk.work.advice : undefined;
+  return { instruction, context, folder, artifacts: files, handovers, advice, files: shown, background };
 }
 
 /** Keeps the id of what was said in this step, for later ones. */

@@ -1,4 +1,5 @@
 import type { Finding, StepOutput, StepSpec } from "../kernel/types.ts";
+import type { Advice, Stance } from "../review/advice.ts";
 import type { Fence } from "../review/fence.ts";
 import type { Plan } from "../review/plan.ts";
 import type { Reply } from "../review/replies.ts";
@@ -16,6 +17,9 @@ export interface Assignment {
   readonly folder: string | undefined;
   readonly artifacts: Artifacts;
   readonly handovers: readonly Handover[];
+  readonly advice?: Advice | undefined;
+  readonly files?: Scope["files"];
+  readonly background?: Scope["background"];
   readonly input?: unknown;
   readonly schema?: JsonSchema | undefined;
   readonly cwd?: string | undefined;
@@ -39,6 +43,8 @@ export interface Brief {
   /** The change under review is in `tree` already. */
   readonly isWritten?: boolean;
   readonly assignment?: Assignment | undefined;
+  /** Of a member of a consensus. */
+  readonly position?: Stance;
   /** The reply whose batch was last rejected. */
   readonly rejected: string | null;
   readonly findings: readonly Finding[];
@@ -56,7 +62,9 @@ export interface Conversation {
   readonly state: unknown;
 }
 
-export interface Question<Type = "plan" | "code" | "score" | "document" | "work" | "answer"> {
+type Advising = "analyse" | "brainstorm" | "vote" | "decide" | "design";
+
+export interface Question<Type = "plan" | "code" | "score" | "document" | "work" | "answer" | Advising> {
   readonly type: Type;
   readonly paid: true;
   readonly seat: Seat | undefined;
@@ -178,6 +186,7 @@ export type Result =
   | Replied<"proposed", Pick<Reply<"proposal">, "summary" | "needs">>
   | Replied<"scored", Reply<"review">>
   | Replied<"worked", { value: unknown; hasChanges: boolean; needs: Reply<"work">["needs"] }>
+  | Replied<"advised", { value: unknown }>
   | Replied<"files-wanted", { paths: readonly string[] }>
   | Replied<"unusable", { message: string; excerpt: string }>
   /** `batch` identifies the proposal as written against its tree, and `change` what it all comes to. */

@@ -1,4 +1,5 @@
 import type { Finding, StepSpec } from "../kernel/types.ts";
+import type { Advice, Stance } from "../review/advice.ts";
 import type { Plan } from "../review/plan.ts";
 import type { Declared } from "../review/scope.ts";
 import type { CheckableGate, JsonSchema, ValuePath } from "../review/types.ts";
@@ -24,6 +25,8 @@ export interface Seat {
   readonly standsIn?: { readonly step: string; readonly seat: Seat | undefined };
   /** The step on whose panel `agent` sits. */
   readonly panelOf?: string;
+  /** Its place in a consensus, from 0. */
+  readonly place?: number;
   readonly timeoutMs?: number | undefined;
   /** How often a call that was lost on the way is made again. */
   readonly retries?: number | undefined;
@@ -40,6 +43,12 @@ export interface Scope {
   readonly input?: unknown;
   /** The folder of its artifacts, if it has any. */
   readonly folder?: string;
+  /** The paths that each of its steps is shown. */
+  readonly files?: readonly string[] | undefined;
+  /** What an earlier run settled, for this one to carry out. */
+  readonly advice?: Advice;
+  /** The id of an account of the runs that it follows. */
+  readonly background?: string | undefined;
 }
 
 export interface Terms {
@@ -69,6 +78,18 @@ export interface ReviewTerms extends Terms {
 
 export interface PanelistTerms extends Terms {
   readonly subject: { readonly change: string; readonly isWritten: boolean };
+}
+
+export interface ConsensusTerms extends Terms {
+  /** The agents that its workflow names, which take the stances in turn. */
+  readonly panel?: readonly string[] | undefined;
+  /** One for each member. By default, each stance once. */
+  readonly stances?: readonly Stance[] | undefined;
+}
+
+export interface VoterTerms extends Terms {
+  readonly member: string;
+  readonly position: Stance;
 }
 
 export interface TesterTerms extends Terms {

@@ -1,4 +1,5 @@
 import type { Draft } from "immer";
+import type { Advice, Ballot, Tally } from "../review/advice.ts";
 import type { Opinion, Remark } from "../review/panel.ts";
 import type { Plan } from "../review/plan.ts";
 import type { Reply } from "../review/replies.ts";
@@ -75,6 +76,12 @@ export interface Outputs {
     | { readonly verdict: "rejected"; readonly scores: null; readonly remarks: readonly [] };
   readonly reviewer: Review | "nothing to review";
   readonly panelist: Opinion;
+  readonly analyst: NonNullable<Advice["analysis"]>;
+  readonly brainstormer: NonNullable<Advice["approaches"]>;
+  readonly consensus: Tally;
+  readonly voter: Ballot;
+  readonly decider: NonNullable<Advice["decision"]>;
+  readonly architect: NonNullable<Advice["design"]>;
   readonly writer: { readonly tree: string; readonly paths: readonly string[]; readonly artifacts?: ArtifactChanges };
   readonly tester: TestOutput;
   readonly documenter: { readonly docs: "written" | "unchanged" | "dropped"; readonly summary: string };

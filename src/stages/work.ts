@@ -1,4 +1,5 @@
 import type { Ending } from "../kernel/types.ts";
+import type { Advice } from "../review/advice.ts";
 import type { Fence } from "../review/fence.ts";
 import type { Plan, PlanEntry } from "../review/plan.ts";
 
@@ -81,6 +82,7 @@ export interface Work {
   /** A person must approve each plan. */
   readonly approvesPlans?: boolean;
   readonly artifacts?: Artifacts;
+  readonly advice?: Advice;
   /** The latest few. */
   readonly handovers?: readonly Handover[];
   /** What commands left outside their `paths`, as layers of changes to lay over the latest tree. */

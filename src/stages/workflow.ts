@@ -1,11 +1,13 @@
 import { createStep } from "../kernel/step.ts";
 import type { StepSpec } from "../kernel/types.ts";
 import { NO_PLAN } from "../review/plan.ts";
+import { ADVISERS } from "./adviser.ts";
 import { agent } from "./agent.ts";
 import { baseline } from "./baseline.ts";
 import { checklist } from "./checklist.ts";
 import { coder } from "./coder.ts";
 import { command } from "./command.ts";
+import { consensus, voter } from "./consensus.ts";
 import { documenter } from "./documenter.ts";
 import { flow } from "./flow.ts";
 import { graph } from "./graph.ts";
@@ -37,6 +39,9 @@ export const step = createStep<Roles>({
   human,
   reviewer,
   panelist,
+  ...ADVISERS,
+  consensus,
+  voter,
   graph,
   checklist,
   flow,

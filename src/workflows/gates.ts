@@ -1,6 +1,6 @@
 import * as v from "valibot";
 import { messageOf } from "../refusal.ts";
-import { command, name } from "../review/config-values.ts";
+import { command, count, name } from "../review/config-values.ts";
 import { compilePattern, compileSchema } from "../review/matchers.ts";
 import { withoutDotSlash } from "../review/paths.ts";
 import { closedObject, oneKindOf } from "../review/schema-errors.ts";
@@ -22,7 +22,6 @@ export const jsonSchema = v.pipe(
   compiles("a valid JSON Schema", compileSchema),
 );
 
-export const count = v.pipe(v.number("write a whole number."), v.integer("write a whole number."), v.minValue(0));
 export const valuePath = v.array(v.union([v.string(), count]), "write a list of keys, such as [files, 0].");
 
 /** YAML reads 1.10 as a number, which would be looked for as "1.1". */

@@ -32,7 +32,12 @@ export type Workflow = {
   readonly budget: WorkflowBudget;
 } & (
   | { readonly format: "yaml" }
-  | { readonly format: "markdown"; readonly text: string }
+  | {
+      readonly format: "markdown";
+      readonly text: string;
+      /** The inputs that decide whether some of its steps run. */
+      readonly flags: readonly string[];
+    }
   | {
       readonly format: "flow";
       readonly flow: AnyFlow;

@@ -1,8 +1,9 @@
 import { match } from "ts-pattern";
 import type { StepSpec } from "../kernel/types.ts";
+import { votersOf } from "../stages/consensus.ts";
 import { MAX_VERIFICATIONS } from "../stages/gated.ts";
 import { MAX_AMENDMENTS, MAX_ATTEMPTS, MAX_CORRECTIONS, MAX_READINGS } from "../stages/questions.ts";
-import type { AgentTerms, ReviewTerms } from "../stages/terms.ts";
+import type { AgentTerms, ConsensusTerms, ReviewTerms } from "../stages/terms.ts";
 import { isToDo } from "./outline.ts";
 import type { Outlined } from "./types.ts";
 
@@ -28,7 +29,9 @@ function callsOf(step: StepSpec, isVerified: boolean): number {
     .with("coder", () => (MAX_ATTEMPTS + MAX_AMENDMENTS) * QUESTION)
     .with("senior-reviewer", () => MAX_ATTEMPTS * reviewers * QUESTION_WITHOUT_FILES)
     .with("reviewer", () => reviewers * QUESTION_WITHOUT_FILES)
-    .with("documenter", () => QUESTION)
+    .with("documenter", "analyst", "brainstormer", "architect", () => QUESTION)
+    .with("decider", () => QUESTION_WITHOUT_FILES)
+    .with("consensus", () => votersOf(step.id, step.terms as ConsensusTerms).length * QUESTION_WITHOUT_FILES)
     .otherwise(() => 0);
 }
 

@@ -3,7 +3,7 @@
 /** What every reply reports. The cached tokens are part of the input, and the reasoning is part of the output. */
 export const TOKENS = { input: 1000, cached: 800, output: 50, reasoning: 20 };
 
-export type Action = { write: string; content: string } | { run: string };
+export type Action = { write: string; content: string } | { run: string } | { tool: string; input: object };
 export type Utterance = Action | { say: string; isTruncated?: boolean };
 
 interface Protocol {
@@ -20,6 +20,7 @@ const nextId = (prefix: string) => `${prefix}_${++lastId}`;
 
 /** Claude Code and opencode both speak this protocol, each with its own names for the tools. */
 function anthropicTool(action: Action, { tools = [] }) {
+  if ("tool" in action) return { name: action.tool, input: action.input };
   const isOpencode = tools.some(({ name }) => name === "read");
   if ("run" in action)
     return { name: isOpencode ? "bash" : "Bash", input: { command: action.run, description: "Run" } };

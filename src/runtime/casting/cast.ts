@@ -5,18 +5,15 @@ import type { ModelAdapter, Place } from "../../models/types.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { ownId, shownId } from "../../stages/names.ts";
 import type { AgentTerms } from "../../stages/terms.ts";
-import { findSelfReviews } from "../../workflows/self-review.ts";
 import type { Config } from "../config.ts";
 import { abridgeList } from "../display.ts";
 import { parseDocument, readUserFile } from "../document.ts";
-import { describePreset, findPreset, modelOf } from "../presets.ts";
+import { describePreset, findPreset } from "../presets.ts";
 import type { Agent, Cast } from "../types.ts";
 import { type Casting, type Chosen, choose, type Part, partsOf, seatPanel } from "./choice.ts";
 import { describeUnusedNames, named, refuseUnknownSteps } from "./names.ts";
+import { describeCast, REHEARSAL_NOTICE } from "./notices.ts";
 import { type StoredCasting, storeCasting } from "./stored.ts";
-
-const REHEARSAL_NOTICE =
-  "No model was called: this is a rehearsal with a built-in script, and it does not do the task.";
 
 /** What is known of a run's steps before it goes on. */
 export interface Lineup {
@@ -144,15 +141,6 @@ export async function cast(
       ...(isRehearsal ? [REHEARSAL_NOTICE] : isReal && agents.size > 0 ? describeCast(agents, pending) : []),
       ...unusedNames,
     ],
-    stored: { ...storeCasting(casting, place.root), names },
+    stored: { ...storeCasting(casting, place.root), names, ...(isRehearsal && { isRehearsal }) },
   };
-}
-
-function describeCast(agents: ReadonlyMap<string, Hired>, steps: readonly StepSpec[]): string[] {
-  const lines = Array.from(agents, ([id, { name, identity }]) => {
-    return `${shownId(id).padEnd("senior-reviewer".length)}  ${name}${identity === name ? "" : ` (${identity})`}`;
-  });
-  const modelsOf = (step: StepSpec) => partsOf(step).map(({ id }) => modelOf((agents.get(id) as Hired).identity));
-  const cautions = findSelfReviews(steps, modelsOf).map(({ message }) => message);
-  return [["Agents:", ...abridgeList(lines)].join("\n  "), ...abridgeList(cautions)];
 }

@@ -1,9 +1,12 @@
 import type { StepSpec } from "../../kernel/types.ts";
 import type { ModelAdapter } from "../../models/types.ts";
 import { Refusal } from "../../refusal.ts";
+import { STANCES, type Stance, stanceAt } from "../../review/advice.ts";
+import { isAdvising } from "../../stages/adviser.ts";
+import { votersOf } from "../../stages/consensus.ts";
 import { shownId } from "../../stages/names.ts";
 import { seatOnPanel } from "../../stages/panel.ts";
-import type { ReviewTerms, Seat } from "../../stages/terms.ts";
+import type { ConsensusTerms, ReviewTerms, Seat } from "../../stages/terms.ts";
 import type { Config } from "../config.ts";
 
 // Whose say decides a step's agent: the caller's, then the workflow's, then the configuration's.
@@ -18,7 +21,9 @@ export interface Casting {
   readonly script?: string | undefined;
   /** For every step that `steps` does not name. */
   readonly model?: Choice | undefined;
-  /** By step id or role. A list is a panel of reviewers. */
+  /** Of a consensus, where the caller has chosen them. */
+  readonly stances?: readonly Stance[] | undefined;
+  /** By step id or role. A list is a panel. */
   readonly steps?: Readonly<Record<string, Choice | readonly Choice[]>> | undefined;
 }
 
@@ -50,9 +55,10 @@ function entryFor<Entry>(entries: Readonly<Record<string, Entry>> = {}, { id, se
 }
 
 export function choose(part: Part, casting: Casting, config: Config): Chosen | undefined {
-  const { agent, model, standsIn, panelOf } = part.seat ?? {};
+  const { agent, model, standsIn, panelOf, place } = part.seat ?? {};
   function single(given: Choice | readonly Choice[] | undefined): Choice | undefined {
     if (!isPanel<Choice>(given)) return given;
+    if (place !== undefined) return given[place % given.length];
     const member = panelOf !== undefined && given.find((other) => nameOf(other) === agent);
     if (member) return member;
     if (panelOf !== undefined)
@@ -63,7 +69,10 @@ export function choose(part: Part, casting: Casting, config: Config): Chosen | u
   if (given !== undefined) return { choice: given };
   const named = agent ?? single(entryFor(config.steps, part));
   if (named === undefined && standsIn) return choose({ id: standsIn.step, seat: standsIn.seat }, casting, config);
-  const choice = named ?? config.defaultAgent;
+  // A consensus is worth most among different models.
+  const presets = Object.keys(config.agents ?? {});
+  const spread = place !== undefined && presets.length > 1 ? presets[place % presets.length] : undefined;
+  const choice = named ?? spread ?? config.defaultAgent;
   return choice === undefined ? undefined : { choice, model };
 }
 
@@ -80,7 +89,19 @@ function panelFor(part: Part, own: ReviewTerms["panel"], casting: Casting, confi
   return wantsAll && presets.length > 0 ? presets : undefined;
 }
 
+/** A list has a member for each of its agents, unless it has only one, which then argues all three sides. */
+function seatConsensus(step: StepSpec, prefix: string, casting: Casting, config: Config): StepSpec {
+  const terms = step.terms as ConsensusTerms;
+  const part = { id: prefix + step.id, seat: terms.seat };
+  const panel = terms.panel?.includes("*") ? undefined : terms.panel;
+  const list = entryFor(casting.steps, part) ?? panel ?? entryFor(config.steps, part);
+  const count = isPanel(list) && list.length > 1 ? list.length : STANCES.length;
+  const stances = casting.stances ?? Array.from({ length: count }, (_, place) => ({ stance: stanceAt(place) }));
+  return { ...step, terms: { ...terms, panel, stances } };
+}
+
 export function seatPanel(step: StepSpec, prefix: string, casting: Casting, config: Config): StepSpec {
+  if (step.stage === "consensus") return seatConsensus(step, prefix, casting, config);
   if (!isReview(step)) return step;
   const terms = (step.terms ?? {}) as ReviewTerms;
   const panel = panelFor({ id: prefix + step.id, seat: terms.seat }, terms.panel, casting, config);
@@ -94,6 +115,9 @@ export function seatPanel(step: StepSpec, prefix: string, casting: Casting, conf
 export function partsOf(step: StepSpec): Part[] {
   const { id, stage } = step;
   const { seat, panel } = (step.terms ?? {}) as ReviewTerms;
+  if (stage === "consensus") return votersOf(id, step.terms as ConsensusTerms).flatMap(partsOf);
   if (panel) return panel.map((agent) => ({ id: `${id}/${agent}`, seat: seatOnPanel(id, agent) }));
-  return [...MODEL_ROLES, "agent", "reviewer", "panelist"].includes(stage) ? [{ id, seat }] : [];
+  return [...MODEL_ROLES, "agent", "reviewer", "panelist", "voter"].includes(stage) || isAdvising(stage)
+    ? [{ id, seat }]
+    : [];
 }

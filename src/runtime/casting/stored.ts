@@ -3,7 +3,9 @@ import { Refusal } from "../../refusal.ts";
 import { type Casting, type Choice, isPanel } from "./choice.ts";
 
 /** A casting as the journal keeps it. An adapter cannot be stored, so null marks its place. */
-export interface StoredCasting {
+export interface StoredCasting extends Pick<Casting, "stances"> {
+  /** A built-in script played every step. */
+  readonly isRehearsal?: boolean;
   /** The name that each step's agent came to have. */
   readonly names?: Readonly<Record<string, string>>;
   readonly script?: string | undefined;
@@ -13,10 +15,11 @@ export interface StoredCasting {
 
 const isName = (choice: unknown) => typeof choice === "string";
 
-export function storeCasting({ script, model, steps = {} }: Casting, root: string): StoredCasting {
+export function storeCasting({ script, model, steps = {}, stances }: Casting, root: string): StoredCasting {
   const nameOf = (given: Choice | readonly Choice[]) =>
     isName(given) || (isPanel<string>(given) && given.every(isName)) ? (given as string | string[]) : null;
   return {
+    stances,
     script: script && relative(root, script),
     model: model === undefined ? undefined : isName(model) ? model : null,
     steps: Object.fromEntries(Object.entries(steps).map(([id, given]) => [id, nameOf(given)])),
@@ -24,7 +27,12 @@ export function storeCasting({ script, model, steps = {} }: Casting, root: strin
 }
 
 /** The casting that a run last had, with the caller's changes. */
-export function recast(stored: StoredCasting, changes: Casting, root: string): Casting {
+export const recast = (stored: StoredCasting, changes: Casting, root: string): Casting => ({
+  ...agentsAfter(stored, changes, root),
+  stances: changes.stances ?? stored.stances,
+});
+
+function agentsAfter(stored: StoredCasting, changes: Casting, root: string): Casting {
   if (changes.script !== undefined || changes.model !== undefined) return changes;
   const steps = { ...stored.steps, ...changes.steps } as Casting["steps"];
   if (stored.script !== undefined) return changes.steps ? changes : { script: resolve(root, stored.script), steps };

@@ -1,3 +1,4 @@
+import type { Advice, Stance } from "../../review/advice.ts";
 import type { Assignment } from "../../stages/types.ts";
 import { codeBlock, paragraphs, section } from "../markdown.ts";
 import type { Access } from "./instructions.ts";
@@ -22,6 +23,22 @@ export const describeQuestion = (assignment: Assignment) =>
     assignment.schema && `Reply with JSON that fits this schema, and nothing else:\n${json(assignment.schema)}`,
   );
 
+const STANCES = {
+  for: "For. Look for the approach with the most to gain, and make the best honest case for it.",
+  against: "Against. Look for how each approach could fail, what it would cost, and whether less would do.",
+  neutral: "Neutral. Weigh the gains against the risks as the evidence has them, favouring none.",
+};
+
+export const describeStance = ({ stance, prompt }: Stance) => prompt ?? STANCES[stance];
+
+const describeAdvice = ({ analysis, approaches, consensus, decision, design }: Advice) => [
+  section("Review of the code", analysis && json(analysis)),
+  section("Approaches", approaches && json(approaches.map((approach, index) => ({ number: index + 1, ...approach })))),
+  section("The panel's votes", consensus && json(consensus)),
+  section("Decision", decision && json(decision)),
+  section("Implementation plan", design && json(design)),
+];
+
 export function describeAssignment(assignment: Assignment, { mayEdit, hasCheckout }: Access, material: Material) {
   const { folder, handovers, schema, cwd, access, isErrand } = assignment;
   const form = mayEdit ? "End your reply with a code block of JSON" : 'Give your answer under "output", as JSON';
@@ -30,9 +47,11 @@ export function describeAssignment(assignment: Assignment, { mayEdit, hasCheckou
       "What earlier steps said",
       ...handovers.map(({ step, text }) => `${step}:\n${codeBlock(material.reply(text))}`),
     ),
+    ...describeAdvice(assignment.advice ?? {}),
     section(
       "Artifacts",
-      folder !== undefined &&
+      (access === "write" || material.artifacts() !== "") &&
+        folder !== undefined &&
         `Files in ${folder}/ pass between steps. They need no plan, and are no part of the change that is delivered.`,
       access === "write" && folder !== undefined && ABOUT_THE_PLAN,
       material.artifacts(),

@@ -12,8 +12,8 @@ import { renderListing } from "./listing.ts";
 
 // What a model is shown of the repository. Each part is bounded, and says what it leaves out.
 
-const MAX_SHOWN_LENGTH = 300_000;
-const MAX_FILE_LENGTH = 200_000;
+export const MAX_SHOWN_LENGTH = 300_000;
+export const MAX_FILE_LENGTH = 200_000;
 const MAX_GUIDANCE_LENGTH = 32_000;
 
 const GUIDANCE_FILES = ["AGENTS.md", "CLAUDE.md"];
@@ -22,7 +22,7 @@ const KEY_FILE =
 
 export type Rendering = () => string;
 
-const holdsCredentials = (path: string) => isEnvironmentFile(path) || KEY_FILE.test(path);
+export const holdsCredentials = (path: string) => isEnvironmentFile(path) || KEY_FILE.test(path);
 
 /** Shows each item that still fits, and names the others. */
 export function withinBounds<Item extends { readonly path: string }>(

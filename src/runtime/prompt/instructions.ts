@@ -8,6 +8,11 @@ const PAGE = {
   document: "documenter",
   work: "agent",
   answer: "llm",
+  analyse: "advisers",
+  brainstorm: "advisers",
+  vote: "advisers",
+  decide: "advisers",
+  design: "advisers",
 } as const;
 
 /** How an agent gets at the files. */
@@ -17,11 +22,18 @@ export interface Access {
 }
 
 /** The subheadings of a prompt, each with the agents that are sent what stands under it. */
-const AUDIENCES: Readonly<Record<string, (access: Access) => boolean>> = {
+const AUDIENCES: Readonly<Record<string, (access: Access, type: Question["type"]) => boolean>> = {
   "For an agent that replies with its changes": ({ mayEdit }) => !mayEdit,
   "For an agent that edits files": ({ mayEdit }) => mayEdit,
   "For an agent without a checkout": ({ hasCheckout }) => !hasCheckout,
   "For an agent that only reads its checkout": ({ hasCheckout, mayEdit }) => hasCheckout && !mayEdit,
+  "For the analyst": (_, type) => type === "analyse",
+  "For the brainstormer": (_, type) => type === "brainstorm",
+  "For a member of the consensus": (_, type) => type === "vote",
+  "For the decider": (_, type) => type === "decide",
+  "For the architect": (_, type) => type === "design",
+  "For an adviser that may ask for files": ({ hasCheckout }, type) =>
+    !hasCheckout && type !== "vote" && type !== "decide",
 };
 
 const pages = new Map<string, string>();
@@ -31,6 +43,6 @@ export function instructionsFor(type: Question["type"], access: Access): string 
   const page = pages.get(type) ?? readFileSync(new URL(`../../../phases/${PAGE[type]}.md`, import.meta.url), "utf8");
   pages.set(type, page);
   const [common = "", ...parts] = (page.split(/^## Prompt$/m)[1] as string).split(/^### (.*)$/m);
-  const meant = parts.filter((_, index) => index % 2 === 1 && AUDIENCES[parts[index - 1] as string]?.(access));
+  const meant = parts.filter((_, index) => index % 2 === 1 && AUDIENCES[parts[index - 1] as string]?.(access, type));
   return [common, ...meant].map((part) => part.trim()).join("\n\n");
 }

@@ -17,6 +17,8 @@ export interface Material {
   readonly listing: Rendering | null;
   readonly plannedFiles: Rendering | null;
   readonly artifacts: Rendering;
+  readonly contextFiles: Rendering | null;
+  readonly background: string | null;
   readonly diff: Rendering | null;
   /** The files that each follow-up asked for. */
   readonly readings: readonly (Rendering | null)[];
@@ -38,6 +40,7 @@ export async function loadMaterial(
     baseline?.log,
     rejected,
     assignment?.context,
+    assignment?.background,
     ...(assignment?.handovers ?? []).map(({ text }) => text),
     ...findings.map(({ evidence }) => evidence),
     ...followUps.map(({ reply }) => reply),
@@ -53,16 +56,35 @@ export async function loadMaterial(
   const isShownFilesAs = (...types: Question["type"][]) => !access.hasCheckout && types.includes(type);
   const entries: readonly Declared[] = (type === "document" ? plan?.docs : plan?.paths) ?? [];
   const planned = entries.filter(({ lockfileOf, isGlob }) => !lockfileOf && !isGlob);
-  const kept = Object.keys(assignment?.artifacts ?? {});
-  const [guidance, listing, plannedFiles, artifacts, diff, ...readings] = await Promise.all([
+  // The bare list of a workflow's steps is of use only to a step that may rewrite it.
+  const kept = Object.keys(assignment?.artifacts ?? {}).filter(
+    (path) => type === "work" || path !== `${assignment?.folder}/plan.md`,
+  );
+  const [guidance, listing, plannedFiles, artifacts, contextFiles, diff, ...readings] = await Promise.all([
     type === "answer" ? null : loadGuidance(objects, brief),
-    isShownFilesAs("plan", "code", "work") ? load(["./"]) : null,
+    isShownFilesAs("plan", "code", "work", "analyse", "brainstorm", "design") ? load(["./"]) : null,
     isShownFilesAs("code", "document", "work") ? load(planned.map(({ path }) => path)) : null,
     access.hasCheckout ? () => kept.join("\n") : load(kept),
+    // They are read as they were at the start, so that they stay the same for every call.
+    assignment?.files?.length ? loadFiles(objects, brief.base, assignment.files, about) : null,
     change === null ? null : loadDiff(objects, change),
     ...followUps.map((followUp) => ("paths" in followUp ? load(followUp.paths) : null)),
   ]);
   const context = assignment?.context ? textUpTo(CONTEXT_LENGTH)(assignment.context) : null;
   const reply = textUpTo(REPLY_LENGTH);
-  return { guidance, listing, plannedFiles, artifacts, diff, readings, redBaseline, context, log, reply };
+  const background = assignment?.background ? textUpTo(CONTEXT_LENGTH)(assignment.background) : null;
+  return {
+    guidance,
+    listing,
+    plannedFiles,
+    artifacts,
+    contextFiles,
+    background,
+    diff,
+    readings,
+    redBaseline,
+    context,
+    log,
+    reply,
+  };
 }

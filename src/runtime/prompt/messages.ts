@@ -6,7 +6,7 @@ import type { Declared } from "../../review/scope.ts";
 import type { Assignment, Brief, FollowUp, Question } from "../../stages/types.ts";
 import { abridge, codeBlock, paragraphs, section } from "../markdown.ts";
 import type { Host } from "../types.ts";
-import { describeAssignment, describeQuestion } from "./assignment.ts";
+import { describeAssignment, describeQuestion, describeStance } from "./assignment.ts";
 import { type Access, instructionsFor } from "./instructions.ts";
 import { loadMaterial, type Material } from "./material.ts";
 
@@ -19,6 +19,11 @@ const CLOSING = {
   score: "Now score the change against this task:",
   document: "Now update the docs for this task:",
   work: "Now carry out this step:",
+  analyse: "Now review the code for this task:",
+  brainstorm: "Now propose approaches to this task:",
+  vote: "Now vote on the approaches to this task:",
+  decide: "Now choose the approach to this task:",
+  design: "Now plan the work for this task:",
 } as const;
 
 export interface Prompt {
@@ -61,12 +66,17 @@ export async function preparePrompt(
 }
 
 /** The same for every call of a step, so it goes first, where a provider can cache it. */
-function describeSetting({ type, brief }: Question, { guidance, context, redBaseline }: Material): string {
+function describeSetting(
+  { type, brief }: Question,
+  { guidance, context, contextFiles, background, redBaseline }: Material,
+): string {
   if (type === "answer") return paragraphs(section("Task", brief.task));
   return paragraphs(
     section("The repository's own guidance", guidance?.()),
     section("Task", brief.task),
     section("What the workflow says to every step", context),
+    section("Earlier runs that this one follows, oldest first", background && codeBlock(background)),
+    section("Files that the user points to, as they were at the start", contextFiles?.()),
     section("Limits set by the user", describeFence(brief)),
     section("Tests", describeTests(brief), redBaseline && codeBlock(redBaseline)),
   );
@@ -83,7 +93,7 @@ function describeSituation({ type, brief }: Question, access: Access, material: 
   const isForStep = assignment?.instruction && (type === "work" || task === "" || assignment.isErrand);
   return paragraphs(
     section("Files in the repository", material.listing?.()),
-    (type !== "plan" || findings.length > 0) && section("Plan", describePlan(brief)),
+    (type !== "plan" || findings.length > 0) && section("Plan", describePlan(type, brief)),
     section("Planned files as they are now", material.plannedFiles?.()),
     section(type === "score" ? "Change to review" : "Change written so far", material.diff?.()),
     // An agent's account of its edits would tell it nothing.
@@ -91,6 +101,7 @@ function describeSituation({ type, brief }: Question, access: Access, material: 
       rejected &&
       section("Your last reply, which was rejected and discarded", codeBlock(material.reply(rejected))),
     assignment && describeAssignment(assignment, access, material),
+    section("Your stance", brief.position && describeStance(brief.position)),
     toAddress,
     mayEdit && section("Your checkout", describeCheckout(brief)),
     access.hasCheckout && type === "score" && section("Your checkout", describeReviewed(brief)),
@@ -144,9 +155,13 @@ function describeTests({ commands: { test: testCommand }, baseline }: Brief): st
   return `The test command is \`${testCommand}\`. ${state}`;
 }
 
-function describePlan({ plan, isWritten }: Brief): string | null {
-  // A review of work that is already written may come with no plan at all.
-  if (plan === null || (isWritten && plan.paths.length === 0)) return null;
+function describePlan(type: Question["type"], { plan, isWritten }: Brief): string | null {
+  // An adviser, or a review of work that is already written, may come before any plan.
+  if (
+    plan === null ||
+    (plan.paths.length === 0 && (isWritten || !["code", "score", "document", "work"].includes(type)))
+  )
+    return null;
   const describe = ({ path, action, lockfileOf, isGlob }: Declared) =>
     `- ${isGlob ? "any that match " : ""}${path} (${lockfileOf ? `lockfile of ${lockfileOf}` : action})`;
   const list = (entries: readonly Declared[]) => entries.map(describe).join("\n");

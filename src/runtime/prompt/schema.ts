@@ -22,7 +22,18 @@ function schemaOfKind(kind: ReplyKind, canRead: boolean): ModelRequest["schema"]
   return schemas.get(key) as ModelRequest["schema"];
 }
 
-const KINDS = { plan: "plan", code: "proposal", score: "review", document: "proposal", work: "proposal" } as const;
+const KINDS = {
+  plan: "plan",
+  code: "proposal",
+  score: "review",
+  document: "proposal",
+  work: "proposal",
+  analyse: "analysis",
+  brainstorm: "approaches",
+  vote: "vote",
+  decide: "decision",
+  design: "design",
+} as const;
 
 /** A step that wants free text has the empty schema. */
 export function schemaOf({ type, brief }: Question, canRead: boolean): ModelRequest["schema"] {

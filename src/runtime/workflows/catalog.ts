@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as v from "valibot";
+import type { StepSpec } from "../../kernel/types.ts";
 import { isFile, isWithin } from "../../process/paths.ts";
 import { Refusal } from "../../refusal.ts";
 import { name as text } from "../../review/config-values.ts";
@@ -74,7 +75,9 @@ function loadFile(path: string, shelf: Shelf): Promise<Loaded> {
 
 /** `alsoIn` is a further folder to look in, after the usual ones. */
 async function loadNamed(name: string, shelf: Shelf, alsoIn?: string): Promise<Loaded> {
-  const files = describeUnsafeName(name) ? [] : ENDINGS.map((ending) => name + ending);
+  // The built-in pipelines are known to MCP clients with underscores.
+  const spellings = new Set(describeUnsafeName(name) ? [] : [name, name.replaceAll("_", "-")]);
+  const files = [...spellings].flatMap((spelling) => ENDINGS.map((ending) => spelling + ending));
   const onDisk = (path: string) => (isFile(path) ? readUserFile(path) : null);
   for (const folder of [...FOLDERS, BUILT_IN, ...(alsoIn ? [alsoIn] : [])]) {
     const found = files.flatMap((file) => {
@@ -86,16 +89,29 @@ async function loadNamed(name: string, shelf: Shelf, alsoIn?: string): Promise<L
     if (second) throw new Refusal(`Both ${first?.path} and ${second.path} are the workflow "${name}". Keep one.`);
     if (first) return read(resolve(shelf.root, first.path), first.bytes, shelf);
   }
-  const hint = suggest(name, namesOn(shelf));
+  const hint = suggest(
+    name,
+    listWorkflows(shelf.root).map((found) => found.name),
+  );
   throw new Refusal(`There is no workflow "${name}" in ${FOLDERS.join(" or ")}, and none is built in. ${hint}`);
 }
 
-function namesOn({ root }: Shelf): string[] {
-  const folders = [...FOLDERS, BUILT_IN].map((folder) => resolve(root, folder));
-  return folders
-    .filter((folder) => statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-    .flatMap((folder) => readdirSync(folder, { recursive: true, encoding: "utf8" }))
-    .flatMap((file) => (ENDING.test(file) ? file.replace(ENDING, "") : []));
+/** The workflows that can be run by name, with the one that a name leads to first. No file is read. */
+export function listWorkflows(root: string): { name: string; file: string; isBuiltIn: boolean }[] {
+  const all = [...FOLDERS, BUILT_IN].flatMap((folder) => {
+    const isThere = statSync(resolve(root, folder), { throwIfNoEntry: false })?.isDirectory();
+    const files = isThere ? readdirSync(resolve(root, folder), { recursive: true, encoding: "utf8" }).sort() : [];
+    return files
+      .filter((file) => ENDINGS.some((ending) => file.endsWith(ending)))
+      .map((file) => ({ name: file.replace(ENDING, ""), file: join(folder, file), isBuiltIn: folder === BUILT_IN }));
+  });
+  return all.filter(({ name }, index) => all.findIndex((other) => other.name === name) === index);
+}
+
+/** The workflow as it runs with this input. */
+export async function withInput(workflow: Loaded, input: unknown, isWanted = (_: StepSpec) => true): Promise<Loaded> {
+  if (workflow.format !== "markdown" || workflow.flags.length === 0) return workflow;
+  return (await import("../../workflows/markdown/load.ts")).forInput(workflow, input, isWanted);
 }
 
 function refuseOversize(size: number, source: string, limit: number): void {

@@ -9,8 +9,9 @@ import { type Asked, Body } from "../../workflows/flow/body.ts";
 import type { Config } from "../config.ts";
 import { withDeadline } from "../deadline.ts";
 import type { Flows, Host } from "../types.ts";
-import { type Loaded, loadChild, type Shelf } from "./catalog.ts";
+import { type Loaded, loadChild, type Shelf, withInput } from "./catalog.ts";
 import { digestOf, mount } from "./mount.ts";
+import { descriptionIn, isPipeline, readRequest, scopeFor } from "./pipeline.ts";
 
 const MAX_DEPTH = 3;
 const MAX_CHILDREN = 100;
@@ -38,6 +39,20 @@ function taskFrom(input: unknown): string | undefined {
   return input === null
     ? undefined
     : ([input, task, summary].find((text) => typeof text === "string") ?? asText(input));
+}
+
+async function scopeOfChild(
+  workflow: Loaded,
+  input: unknown,
+  above: Scope,
+  host: Host,
+): Promise<Omit<Scope, "prefix">> {
+  if (!isPipeline(workflow))
+    return { task: taskFrom(input) ?? above.task, input: typeof input === "string" ? undefined : input };
+  const request = readRequest(input, workflow);
+  const unusable = ["evaluation_models", "decide_model", "models", "continuation_id"].find((key) => key in request);
+  if (unusable) throw new Error(`A pipeline that is a child takes no "${unusable}". It has the run's agents.`);
+  return scopeFor(request, descriptionIn(request) ?? above.task ?? "", host);
 }
 
 /** Runs the bodies of a run's flows. They live in this process alone, and are brought back by running them again. */
@@ -136,8 +151,8 @@ export class FlowRunner implements Flows {
     if (workflow.format === "flow") {
       this.#flows.set(prefix, { workflow, input: input ?? {}, depth: parent.depth + 1, children: 0 });
     }
-    const task = taskFrom(input) ?? above.task;
-    const scope = host.mask({ prefix, task, input: typeof input === "string" ? undefined : input });
-    return { ...(await mount(workflow, scope, `${host.run}-${digestOf(prefix).slice(0, 6)}`, host)), id: step.id };
+    const scope = { ...(await scopeOfChild(workflow, host.mask(input), above, host)), prefix };
+    const taskId = `${host.run}-${digestOf(prefix).slice(0, 6)}`;
+    return { ...(await mount(await withInput(workflow, input), scope, taskId, host)), id: step.id };
   }
 }

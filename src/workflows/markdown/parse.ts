@@ -40,8 +40,9 @@ const NEAR_STEP = /^\s*(?:#{1,6}\s*\[\s*[^\s\]]?\s*\]\s*step\b|###\s+step\s*:)/i
 const SECTION = /^ {0,3}#{1,2}(?:\s|$)/;
 /** The comments that limit or check a step. One that was meant and does not count would go unnoticed. */
 export const GUARDS = ["paths", "role", "gate", "attempts", "panel"];
-const LEADING_GUARD = new RegExp(`^\\s*<!--\\s*(${GUARDS.join("|")})\\s*:`, "i");
-const INLINE_COMMENT = new RegExp(`(?<!\`)<!--\\s*(agent|${GUARDS.join("|")})\\s*:`, "i");
+export const CONDITIONS = ["if-input", "unless-input"];
+const LEADING_GUARD = new RegExp(`^\\s*<!--\\s*(${[...GUARDS, ...CONDITIONS].join("|")})\\s*:`, "i");
+const INLINE_COMMENT = new RegExp(`(?<!\`)<!--\\s*(agent|${[...GUARDS, ...CONDITIONS].join("|")})\\s*:`, "i");
 const COMMENT = /^<!--\s*([\w-]+)\s*:(.*)-->$/;
 
 /** A rule under a line of text is a divider to those who write these files, so it must not make a heading. */

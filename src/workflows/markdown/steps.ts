@@ -4,6 +4,7 @@ import type { StepSpec } from "../../kernel/types.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { panel } from "../../review/config-values.ts";
 import { nearest, suggest } from "../../review/schema-errors.ts";
+import { ADVISERS, isAdvising } from "../../stages/adviser.ts";
 import { MAX_ATTEMPTS } from "../../stages/questions.ts";
 import type { HumanTerms, ReviewTerms } from "../../stages/terms.ts";
 import { SEVEN_STAGES } from "../../stages/workflow.ts";
@@ -11,12 +12,12 @@ import { checked, faultAt, located } from "../faults.ts";
 import { GateSchema } from "../gates.ts";
 import { attempts, declaredPaths } from "../options.ts";
 import { modelStep, reviewStep } from "../steps.ts";
-import type { Entry } from "./parse.ts";
+import { CONDITIONS, type Entry } from "./parse.ts";
 
 // What a step's comments mean.
 
 const STAGES = SEVEN_STAGES.filter(({ id, always }) => id !== "baseline" && !always);
-const ROLES = [...STAGES.map(({ id }) => id), "reviewer", "human"];
+const ROLES = [...STAGES.map(({ id }) => id), "reviewer", "human", "consensus", ...Object.keys(ADVISERS)];
 
 /** A comma within braces is part of a glob. */
 const listOf = (text: string) =>
@@ -74,7 +75,7 @@ export function describeOddComments({ name, comments }: Entry, source: string): 
     located(source, line, `The step "${name}" names a second agent, "${value}". It uses "${first?.value}".`),
   );
   const misspelt = comments.flatMap(({ key, line }) => {
-    const meant = !KEYS.includes(key) && nearest(key, KEYS);
+    const meant = !KEYS.includes(key) && !CONDITIONS.includes(key) && nearest(key, [...KEYS, ...CONDITIONS]);
     return meant ? located(source, line, `The comment "${key}" does nothing. Did you mean "${meant}"?`) : [];
   });
   return [...repeated, ...misspelt];
@@ -83,8 +84,8 @@ export function describeOddComments({ name, comments }: Entry, source: string): 
 /** The comments that each kind of step can use, besides "role". */
 function keysFor(kind: string): readonly string[] {
   if (kind === "agent") return ["agent", "paths", "gate", "attempts"];
-  if (kind.endsWith("reviewer")) return ["agent", "panel"];
-  return ["planner", "coder", "documenter"].includes(kind) ? ["agent"] : [];
+  if (kind.endsWith("reviewer") || kind === "consensus") return ["agent", "panel"];
+  return ["planner", "coder", "documenter"].includes(kind) || isAdvising(kind) ? ["agent"] : [];
 }
 
 export function stepOf(id: string, entry: Entry, source: string): StepSpec {
@@ -102,10 +103,11 @@ export function stepOf(id: string, entry: Entry, source: string): StepSpec {
     .replace(/(?:^|\n)-{3,}$/, "")
     .trim();
   if (kind === "human") return { id, stage: kind, terms: { question: text || entry.name } satisfies HumanTerms };
-  // A name that only repeats a role is no instruction.
-  const instruction = ROLES.includes(entry.name) && kind !== "agent" ? text : `${entry.name}\n\n${text}`.trim();
+  // A role says what to do, and a name of one word adds nothing to that.
+  const instruction = kind !== "agent" && !/\s/.test(entry.name) ? text : `${entry.name}\n\n${text}`.trim();
   const terms: ReviewTerms = { instruction, seat: { agent, role: kind }, panel: members };
   if (kind === "reviewer") return reviewStep(id, { ...terms, sendsBack: true });
+  if (isAdvising(kind)) return { id, stage: kind, terms };
   const stage = STAGES.find((known) => known.id === kind);
   if (stage) return { ...stage, id, dependsOn: [], terms };
   try {
@@ -115,6 +117,15 @@ export function stepOf(id: string, entry: Entry, source: string): StepSpec {
     throw fault(messageOf(error));
   }
 }
+
+const NEEDS: Readonly<Record<string, string>> = {
+  coder: "planner",
+  tester: "writer",
+  documenter: "tester",
+  consensus: "brainstormer",
+  decider: "brainstormer",
+  architect: "brainstormer",
+};
 
 /** Nothing but a person may come between a proposal and its writing, or the batch would be written over other work. */
 export function refuseDisorder(steps: readonly { entry: Entry; step: StepSpec }[], source: string): void {
@@ -130,7 +141,7 @@ export function refuseDisorder(steps: readonly { entry: Entry; step: StepSpec }[
     ) {
       throw fault(`to be one of three pending steps in a row, with the roles ${BATCH.join(", ")}.`);
     }
-    const needed = { coder: "planner", tester: "writer", documenter: "tester" }[step.stage];
+    const needed = NEEDS[step.stage];
     if (needed && !stages.slice(0, index).includes(needed)) throw fault(`a pending ${needed} step before it.`);
   }
 }

@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { command, name, panel } from "../../review/config-values.ts";
+import { command, count, name, panel } from "../../review/config-values.ts";
 import { closedObject, oneKindOf } from "../../review/schema-errors.ts";
 import { BudgetSchema } from "../budget.ts";
-import { count, GateSchema, jsonSchema, valuePath } from "../gates.ts";
+import { GateSchema, jsonSchema, valuePath } from "../gates.ts";
 import { between, COMMANDING, prose, RETRYING, SEATING, WORKING } from "../options.ts";
 
 export const VERSION = "0.1.0";

@@ -1,0 +1,107 @@
+import { setTimeout } from "node:timers/promises";
+import {
+  acceptedContent,
+  CLIENT_CAPABILITIES_META_KEY,
+  inputRequired,
+  inputResponse,
+} from "@modelcontextprotocol/server";
+import * as v from "valibot";
+import { Refusal } from "../refusal.ts";
+import { amount, described, name } from "../review/config-values.ts";
+import { cancelRun } from "../runtime/claims.ts";
+import { startDetached } from "../runtime/detached/start.ts";
+import { plain } from "../runtime/display.ts";
+import { readRun } from "../runtime/stored.ts";
+import { digestOf } from "../runtime/workflows/mount.ts";
+import { type Status, statusOf } from "./results.ts";
+import { type Call, tool, WORKFLOW_ID } from "./tool.ts";
+
+// The tools that follow a run, and steer it.
+
+/** Clients give up on a call after a minute. */
+const MAX_WAIT_SECONDS = 45;
+const POLL_MS = 100;
+
+const progressOf = ({ run_status, steps }: Status) =>
+  JSON.stringify([
+    run_status,
+    steps.flatMap((step) => [step, ...(step.stages ?? [])]).map(({ step, status }) => [step, status]),
+  ]);
+
+const Consent = v.object({ answer: v.picklist(["yes", "no"]), note: v.optional(v.string()) });
+
+const CONSENT_FORM = {
+  type: "object",
+  properties: {
+    answer: { type: "string", title: "Answer", enum: ["yes", "no"] },
+    note: { type: "string", title: "A note for the later steps" },
+  },
+  required: ["answer"],
+} satisfies Parameters<typeof inputRequired.elicit>[0]["requestedSchema"];
+
+/** Newer clients say what they can do with each request, and older ones once. */
+const canAsk = ({ context, server }: Call) =>
+  !!(Object(context.mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY] ?? server.server.getClientCapabilities())
+    ?.elicitation;
+
+export const FOLLOWING = {
+  workflow_status: tool({
+    description: "Shows how a workflow stands, with each step's result so far.",
+    effect: "reads",
+    input: {
+      workflow_id: WORKFLOW_ID,
+      wait_seconds: v.optional(
+        described(amount, `Wait up to this long, and ${MAX_WAIT_SECONDS} at most, for a step to begin or end.`),
+      ),
+    },
+    async run({ workflow_id, wait_seconds = 0 }, { journal, context }) {
+      const deadline = Date.now() + 1000 * Math.min(wait_seconds, MAX_WAIT_SECONDS);
+      const first = await statusOf(journal, workflow_id);
+      let latest = first;
+      while (latest.status === "in_progress" && Date.now() < deadline && progressOf(latest) === progressOf(first)) {
+        await setTimeout(POLL_MS, undefined, { signal: context.mcpReq.signal });
+        latest = await statusOf(journal, first.workflow_id);
+      }
+      return latest;
+    },
+  }),
+
+  ask_user: tool({
+    description:
+      "Puts a waiting workflow's question to the user, in a form of the client's own, and continues with their answer. You cannot answer for them.",
+    effect: "spends",
+    input: { workflow_id: WORKFLOW_ID, step: v.optional(described(name, "Which question, if several are waiting.")) },
+    async run({ workflow_id, step }, call) {
+      const { journal, root, context } = call;
+      const { id, waiting, steps } = await readRun(journal, workflow_id);
+      const asked = waiting.find((open) => step === undefined || open.step === step);
+      if (!asked) throw new Refusal(`Run ${id} has no such question open. See "waiting" in workflow_status.`);
+      if (!canAsk(call))
+        throw new Refusal(`This client cannot ask its user. Have them run "planbound answer ${id} yes", or no.`);
+      // An answer counts only for the very question that was shown.
+      const key = digestOf([id, asked, steps.length]);
+      const { inputResponses } = context.mcpReq;
+      if (inputResponse(inputResponses, key).kind === "missing") {
+        const message = `Planbound run ${id} asks:\n${plain(asked.question)}`;
+        return inputRequired({
+          inputRequests: { [key]: inputRequired.elicit({ message, requestedSchema: CONSENT_FORM }) },
+        });
+      }
+      const consent = acceptedContent(inputResponses, key, Consent);
+      if (!consent) return statusOf(journal, id, ["The user gave no answer, so the run still waits."]);
+      const answer = { isYes: consent.answer === "yes", step: asked.step, note: consent.note };
+      return statusOf(
+        journal,
+        id,
+        (await startDetached({ type: "answer", root, run: id, answer, options: {} })).notices,
+      );
+    },
+  }),
+
+  cancel_workflow: tool({
+    description: "Stops a workflow and its agents. What it has done is kept, and continuation_id goes on from there.",
+    effect: "stops",
+    input: { workflow_id: WORKFLOW_ID },
+    run: async ({ workflow_id }, { journal }) => statusOf(journal, (await cancelRun(journal, workflow_id)).id),
+  }),
+};

@@ -1,0 +1,116 @@
+import * as v from "valibot";
+import { redact, separateCredentials } from "../process/credentials.ts";
+import { count, described, name } from "../review/config-values.ts";
+import { ACTIONS } from "../review/plan.ts";
+import { loadConfig } from "../runtime/config.ts";
+import { diffRun } from "../runtime/deliver.ts";
+import { judgeBatch } from "../runtime/judge.ts";
+import { listModels } from "../runtime/models.ts";
+import { renderReport } from "../runtime/report.ts";
+import { readArtifact, readRun } from "../runtime/stored.ts";
+import { listWorkflows } from "../runtime/workflows/catalog.ts";
+import { gitWorkspace } from "../workspace/git/workspace.ts";
+import { readConfigs } from "../workspace/project.ts";
+import { tool, WORKFLOW_ID } from "./tool.ts";
+
+// The tools that call no model.
+
+/** Clients cut off or refuse a much longer result. */
+const PAGE_LENGTH = 40_000;
+
+const PAGED = {
+  workflow_id: WORKFLOW_ID,
+  offset: v.optional(described(count, "The next_offset of the page before."), 0),
+};
+
+/** The caller is a model, so it is shown no more of a credential than any other. */
+function pageOf(key: string, whole: string, offset: number) {
+  const text = redact(whole, separateCredentials(process.env).conceal);
+  // A page does not end within a character.
+  const end = offset + PAGE_LENGTH + Number(!text.slice(offset, offset + PAGE_LENGTH).isWellFormed());
+  return { [key]: text.slice(offset, end), next_offset: end < text.length ? end : null };
+}
+
+const PlanEntries = v.array(
+  v.union([v.string(), v.object({ path: v.string(), action: v.optional(v.picklist(ACTIONS)) })]),
+);
+
+const Change = v.looseObject({
+  path: v.string(),
+  content: v.optional(v.string()),
+  edits: v.optional(v.array(v.object({ search: v.string(), replace: v.string() }))),
+  from: v.optional(described(v.string(), "The old path of a renamed file.")),
+  delete: v.optional(v.boolean()),
+});
+
+export const READING = {
+  listmodels: tool({
+    description: "Lists the models that a step can be given, and which ones the configuration gives to which steps.",
+    effect: "reads",
+    input: {},
+    async run(_, { root, casting }) {
+      const config = await loadConfig(readConfigs(root), {});
+      return {
+        models: await listModels(config, { root, env: process.env }),
+        default: casting.model ?? config.defaultAgent ?? null,
+        steps: { ...(casting.model === undefined && config.steps), ...casting.steps },
+      };
+    },
+  }),
+
+  list_workflows: tool({
+    description: "Lists the saved and built-in workflows that run_workflow can run.",
+    effect: "reads",
+    input: {},
+    run: async (_, { root }) => ({
+      workflows: listWorkflows(root).map(({ name, file, isBuiltIn }) => ({ name, file: isBuiltIn ? null : file })),
+    }),
+  }),
+
+  review_batch: tool({
+    description:
+      "Checks changes against a plan by rules alone: unplanned or protected paths, bad edits, placeholders, lost tests and new credentials. It writes nothing.",
+    effect: "reads",
+    input: {
+      plan: described(
+        v.object({ paths: PlanEntries, docs: v.optional(PlanEntries) }),
+        "The literal paths that may change.",
+      ),
+      changes: v.optional(
+        described(
+          v.array(Change),
+          "Proposed changes to the files as they are now. Without them, the uncommitted changes are checked.",
+        ),
+      ),
+    },
+    run: ({ plan, changes }, { root }) => judgeBatch(gitWorkspace(root), plan, changes),
+  }),
+
+  get_diff: tool({
+    description: "Gives a workflow's change as a patch. Of one that failed, it gives the last approved batch.",
+    effect: "reads",
+    input: PAGED,
+    async run({ workflow_id, offset }, { journal, root }) {
+      const run = await readRun(journal, workflow_id);
+      return {
+        workflow_id: run.id,
+        run_status: run.status,
+        ...pageOf("diff", String(await diffRun(root, run)), offset),
+      };
+    },
+  }),
+
+  get_report: tool({
+    description: "Gives a workflow's report as Markdown, or one of the artifacts that the report lists.",
+    effect: "reads",
+    input: {
+      ...PAGED,
+      artifact: v.optional(described(name, "The name of an artifact, to get in place of the report.")),
+    },
+    async run({ workflow_id, offset, artifact }, { journal }) {
+      const run = await readRun(journal, workflow_id);
+      const text = await (artifact === undefined ? renderReport(journal, run) : readArtifact(journal, run, artifact));
+      return { workflow_id: run.id, ...pageOf("report", String(text), offset) };
+    },
+  }),
+};

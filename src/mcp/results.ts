@@ -1,0 +1,42 @@
+import type { Journal } from "../journal/types.ts";
+import { REHEARSAL_NOTICE } from "../runtime/casting/notices.ts";
+import { pipelineResult } from "../runtime/pipeline-result.ts";
+import { readLiveRun } from "../runtime/stored.ts";
+import type { RunResult } from "../runtime/summary.ts";
+
+const KILLED = "The run's process was killed.";
+const TIMED_OUT = / did not answer within /;
+const AFTER_TIMEOUT = 'Try fewer context files or another model, or raise "timeout" in planbound.yaml.';
+
+/** A run as every tool reports it. One whose process died has failed, whatever the journal last heard. */
+export async function statusOf(journal: Journal, reference: string, notices: readonly string[] = []) {
+  const { isOrphaned, ...stored } = await readLiveRun(journal, reference);
+  const run: RunResult = isOrphaned ? { ...stored, status: "failed", reason: KILLED, resumable: true } : stored;
+  const result = pipelineResult(run);
+  const told = [...new Set([...(run.rehearsal ? [REHEARSAL_NOTICE] : []), ...notices])];
+  return {
+    ...(told.length > 0 && { notices: told }),
+    ...result,
+    error: result.error && (TIMED_OUT.test(result.error) ? `${result.error} ${AFTER_TIMEOUT}` : result.error),
+    run_status: run.status,
+    // A pipeline's output is in the fields above.
+    ...(result.final_implementation === null && { output: run.output }),
+    waiting: run.waiting,
+    changed: run.changed,
+    tests: run.tests,
+    cost_usd: run.costUsd,
+    next: describeNext(run),
+  };
+}
+
+export type Status = Awaited<ReturnType<typeof statusOf>>;
+
+function describeNext({ id, status, resumable, changed }: RunResult): string | null {
+  if (status === "running") return "Call workflow_status with wait_seconds until the status changes.";
+  if (status === "waiting") {
+    return `Only a person can answer. Call ask_user, or have them run "planbound answer ${id} yes", or no.`;
+  }
+  if (resumable) return "Mend the cause, then call the same tool with continuation_id. No finished step is repeated.";
+  if (changed.length === 0) return status === "succeeded" ? null : "Call get_report for the details.";
+  return `The user's files are unchanged. Show them get_diff. They take the change with "planbound apply ${id}".`;
+}
