@@ -54,6 +54,16 @@ driving("answer", "answer a run that waits for a person, and continue it", "answ
   .option("--note <text>", "something for the later steps of a Markdown workflow to read")
   .action(async (run, words, options) => (await import("./run.ts")).answer(terminal, run, words, options));
 
+driving(
+  "fork",
+  "start a new run that keeps another's work, up to a step or to an edit of its workflow",
+  "fork last --from coder --agent codex",
+)
+  .argument("<run>", RUN)
+  .option("--from <step>", "the step to do again")
+  .option("--attempt <number>", "which attempt at that step, if not the first")
+  .action(async (run, options) => (await import("./run.ts")).fork(terminal, run, options));
+
 command("cancel", "stop a run, wherever it is going on", "cancel last")
   .argument("<run>", RUN)
   .action(async (run) => (await import("./run.ts")).cancel(terminal, run));
@@ -97,6 +107,12 @@ command("export", "print a self-contained recording of a run, as JSON Lines", "e
 command("replay", "decide recorded runs again, with no model and no command", "replay run.jsonl")
   .argument("<recordings...>", "files made by export, or stored runs")
   .action(async (sources) => (await import("./replay.ts")).replayAll(terminal, sources));
+
+command("clean", "remove old runs, their refs and scratch checkouts, but no unapplied work", "clean --older-than 7")
+  .option("--older-than <days>", "how long a run or a checkout must have been idle", "30")
+  .option("--force", "remove old runs that hold unapplied work too")
+  .option("--dry-run", "only say what would be removed")
+  .action(async (options) => (await import("./clean.ts")).cleanUp(terminal, options));
 
 command("mcp", "serve the pipelines and workflows to an editor, over MCP on stdio", "mcp --agent claude")
   .option("--repo <folder>", "the repository to work in", ".")

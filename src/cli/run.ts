@@ -5,6 +5,7 @@ import { applyRun } from "../runtime/deliver.ts";
 import { type Job, type Order, startDetached } from "../runtime/detached/start.ts";
 import { plain } from "../runtime/display.ts";
 import { parseDocument, readUserFile } from "../runtime/document.ts";
+import { forkRun } from "../runtime/fork.ts";
 import type { HostOptions } from "../runtime/host.ts";
 import { answerRun, resumeRun } from "../runtime/resume.ts";
 import { runWorkflow } from "../runtime/run.ts";
@@ -27,6 +28,8 @@ interface Flags {
   readonly approvePlan?: boolean;
   readonly apply?: boolean;
   readonly detach?: boolean;
+  readonly from?: string;
+  readonly attempt?: string;
   readonly note?: string;
 }
 
@@ -87,6 +90,12 @@ export const resume = (terminal: Terminal, reference: string, flags: Flags) =>
   flags.detach
     ? detach(terminal, flags, { type: "resume", run: reference })
     : conduct(terminal, flags, (options) => resumeRun(reference, options));
+
+export function fork(terminal: Terminal, run: string, flags: Flags): Promise<void> {
+  const point = { from: flags.from, attempt: flags.attempt === undefined ? undefined : Number(flags.attempt) };
+  if (flags.detach) return detach(terminal, flags, { type: "fork", run, ...point });
+  return conduct(terminal, flags, (options) => forkRun(run, { ...options, ...point }));
+}
 
 export const cancel = (terminal: Terminal, reference: string) =>
   inRepository(async (journal) => {

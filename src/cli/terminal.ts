@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from "../refusal.ts";
-import { plain } from "../runtime/display.ts";
+import { inertJson, plain } from "../runtime/display.ts";
 
 export const EXIT = { ok: 0, unsuccessful: 1, refused: 2, waiting: 3 } as const;
 
@@ -32,7 +32,7 @@ export class Terminal {
   }
 
   result(json: unknown, text: () => string): void {
-    process.stdout.write(`${this.wantsJson ? JSON.stringify(json, null, 2) : plain(text()).trimEnd()}\n`);
+    process.stdout.write(`${this.wantsJson ? inertJson(json) : plain(text()).trimEnd()}\n`);
   }
 
   /** Data for another program, which gets the exact bytes. A person at a terminal gets them made harmless. */

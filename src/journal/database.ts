@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import type { GitObject } from "../objects/store.ts";
 import { FORMAT_VERSION, listingAfter, missingObject, refuseNewerFormat } from "./format.ts";
-import type { Appendage, Entry, RunListing } from "./types.ts";
+import type { Appendage, Entry, Journal, RunListing } from "./types.ts";
 
 const BUSY_TIMEOUT_MS = 30_000;
 const OPEN_TRIES = 50;
@@ -78,18 +78,39 @@ export async function openDatabase(file: string) {
     return undefined;
   }
 
+  function atomically<T>(work: () => T): T {
+    db.exec("BEGIN IMMEDIATE");
+    try {
+      const result = work();
+      db.exec("COMMIT");
+      return result;
+    } finally {
+      if (db.isTransaction) db.exec("ROLLBACK");
+    }
+  }
+
+  function remove(runs: Parameters<Journal["remove"]>[0]): string[] {
+    const [dropEntries, dropRun] = [
+      db.prepare("DELETE FROM entries WHERE run = ?"),
+      db.prepare("DELETE FROM runs WHERE serial = ?"),
+    ];
+    const removed = atomically(() => {
+      const rows = runs
+        .map(({ id, length }) => ({ ...findRun.get(id), expected: length }))
+        .filter((row) => row.length === row.expected);
+      for (const { serial } of rows) for (const statement of [dropEntries, dropRun]) statement.run(serial);
+      db.exec("DELETE FROM objects WHERE id NOT IN (SELECT value FROM entries, json_each(body, '$.objects'))");
+      return rows.map(({ id }) => id);
+    });
+    // Until then, the file keeps both its size and the deleted text.
+    db.exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
+    return removed;
+  }
+
   return {
     /** One transaction, and so one sync, for all the appendages. Returns each one's refusal, if it has any. */
-    commit(appendages: readonly Appendage[]): unknown[] {
-      db.exec("BEGIN IMMEDIATE");
-      try {
-        const refusals = appendages.map(store);
-        db.exec("COMMIT");
-        return refusals;
-      } finally {
-        if (db.isTransaction) db.exec("ROLLBACK");
-      }
-    },
+    commit: (appendages: readonly Appendage[]): unknown[] => atomically(() => appendages.map(store)),
+    remove,
     read: (run: string): Entry[] => getEntries.all(run).map(({ body }) => JSON.parse(body)),
     object(id: string): GitObject {
       const { type, bytes } = getObject.get(id) ?? missingObject(id);

@@ -78,6 +78,11 @@ export function durableJournal(dir: string): Journal {
         release();
       };
     },
+    async remove(runs) {
+      const removed = runs.length === 0 ? [] : (await open()).remove(runs);
+      for (const id of removed) rmSync(lockOf(id), { force: true });
+      return removed;
+    },
     async hasHost(run) {
       if (!existsSync(lockOf(run))) return false;
       const release = await tryLock(lockOf(run));

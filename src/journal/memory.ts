@@ -28,6 +28,12 @@ export function memoryJournal(): Journal {
       hosts.set(run, onAskedToCancel);
       return () => void hosts.delete(run);
     },
+    async remove(wanted) {
+      const removed = wanted.filter(({ id, length }) => runs.get(id)?.entries.length === length && runs.delete(id));
+      const needed = new Set([...runs.values()].flatMap(({ entries }) => entries.flatMap((entry) => entry.objects)));
+      for (const id of objects.keys()) if (!needed.has(id)) objects.delete(id);
+      return removed.map(({ id }) => id);
+    },
     hasHost: async (run) => hosts.has(run),
     askToCancel: async (run) => hosts.get(run)?.(),
     close: async () => {},

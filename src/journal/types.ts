@@ -35,6 +35,8 @@ export interface Journal {
   list(filter?: { readonly idPrefix?: string; readonly limit?: number }): Promise<readonly RunListing[]>;
   /** Makes the caller a run's only host until it calls the result, or dies. Null if the run has a host already. */
   claim(run: string, onAskedToCancel: () => void): Promise<(() => void) | null>;
+  /** Deletes those of these runs that still have that many entries, with the objects that no other needs. Gives their ids. */
+  remove(runs: readonly { readonly id: string; readonly length: number }[]): Promise<string[]>;
   hasHost(run: string): Promise<boolean>;
   /** Reaches the run's present host, if it has one. */
   askToCancel(run: string): Promise<void>;

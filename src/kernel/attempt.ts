@@ -10,11 +10,17 @@ import type { Children, Outcome, Protocol, StageEvent } from "./types.ts";
 export const stepIdOfKey = (key: string) => key.slice(0, key.lastIndexOf(":"));
 
 export function startAttempt(turn: Turn, id: string): void {
-  const { spec, findings } = stepOf(turn, id);
+  const { spec, findings, isResumed } = stepOf(turn, id);
   turn.decisions.push({ type: "step-started", step: id, stage: spec.stage });
   enterRunning(turn, id);
   const inputs = outputsOf(turn, spec.always ? [] : spec.dependsOn);
-  deliver(turn, id, { type: "started", findings: undrafted(findings), ending: undrafted(turn.run.ending), inputs });
+  deliver(turn, id, {
+    type: "started",
+    findings: undrafted(findings),
+    ending: undrafted(turn.run.ending),
+    inputs,
+    isResumed,
+  });
 }
 
 const outputsOf = (turn: Turn, ids: readonly string[] = []) =>

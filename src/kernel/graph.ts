@@ -63,6 +63,7 @@ function register(turn: Turn, spec: StepSpec, parent: string | null): boolean {
     returns: 0,
     findings: [],
     memory: null,
+    isResumed: false,
     keysIssued: 0,
     openKeys: [],
     runningSinceMs: 0,
@@ -119,6 +120,7 @@ export function reopen(turn: Turn, ids: ReadonlySet<string>): void {
   const { run } = turn;
   for (const id of ids) {
     const step = stepOf(turn, id);
+    step.isResumed = false;
     if (step.phase !== "done") continue;
     step.phase = "pending";
     countUnfinished(turn, step, 1);

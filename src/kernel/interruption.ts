@@ -33,5 +33,6 @@ export function resume(turn: Turn, budget: Budget): void {
   run.closing = false;
   if (run.queues.closing) run.queues.closing.next = 0;
   reopen(turn, new Set(undrafted(run.interrupted)));
+  for (const id of undrafted(run.interrupted)) stepOf(turn, id).isResumed = true;
   run.interrupted = [];
 }

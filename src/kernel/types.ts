@@ -78,6 +78,8 @@ export interface StageStarted {
   readonly findings: readonly Finding[];
   /** Set when the run has already stopped short, which only a step that always runs can see. */
   readonly ending: Ending | null;
+  /** Its last attempt was cut short by the run's ending, and the run has been resumed. */
+  readonly isResumed?: boolean;
   /** The outputs of the steps that it depends on. */
   readonly inputs?: readonly StepOutput[];
 }
@@ -121,6 +123,8 @@ export type RunEvent<P extends Protocol> = { readonly atMs: number } & (
   /** Answers the effect, or ends the wait, that has this key. */
   | { readonly type: "result-arrived"; readonly key: string; readonly result: P["result"]; readonly usage?: Usage }
   | { readonly type: "run-canceled"; readonly reason: string }
+  /** The host has found, after recording the run, that it should never have begun. */
+  | { readonly type: "run-refused"; readonly reason: string }
 );
 
 export interface Effect<P extends Protocol> {
@@ -177,6 +181,7 @@ export interface StepState {
   readonly returns: number;
   readonly findings: readonly Finding[];
   readonly memory: unknown;
+  readonly isResumed: boolean;
   readonly keysIssued: number;
   /** The keys whose results it will accept. A result under any other key is stale or repeated. */
   readonly openKeys: readonly string[];

@@ -11,8 +11,8 @@ import { amount, described, name } from "../review/config-values.ts";
 import { cancelRun } from "../runtime/claims.ts";
 import { startDetached } from "../runtime/detached/start.ts";
 import { plain } from "../runtime/display.ts";
+import { digestOf } from "../runtime/history.ts";
 import { readRun } from "../runtime/stored.ts";
-import { digestOf } from "../runtime/workflows/mount.ts";
 import { type Status, statusOf } from "./results.ts";
 import { type Call, tool, WORKFLOW_ID } from "./tool.ts";
 

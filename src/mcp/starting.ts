@@ -66,8 +66,13 @@ export const STARTING = {
       { workflow, task, input, approve_plan: approvePlan, continuation_id: run, idempotency_key: idempotencyKey },
       site,
     ) {
+      if (run !== undefined && (task ?? input ?? approvePlan) !== undefined) {
+        throw new Refusal(
+          "A run that is continued keeps its task and input. Give continuation_id alone, or leave it out.",
+        );
+      }
       if (run !== undefined) return start(site, { type: "resume", run });
-      // A path would let the caller run any file that it has written, outside the sandbox.
+      // A flow runs outside the sandbox, so the caller cannot point at just any file.
       const names = listWorkflows(site.root).map((saved) => saved.name);
       const found = [workflow, workflow?.replaceAll("_", "-")].find((spelt) => names.includes(spelt as string));
       if (found === undefined)

@@ -26,7 +26,7 @@ export interface Tally {
   readonly votes: readonly { readonly approach: number; readonly name: string; readonly count: number }[];
   /** Null in a tie, and where as many members back none at all. */
   readonly leader: number | null;
-  /** The members who answered and did not back the leader. */
+  /** The members who answered and did not back the leader, or if most back no approach, who backed one. */
   readonly dissent: readonly string[];
   readonly failed: readonly string[];
   readonly ballots: readonly Ballot[];
@@ -53,7 +53,9 @@ export function tally(approaches: readonly Approach[], ballots: readonly Ballot[
   return {
     votes,
     leader,
-    dissent: answered.filter(({ approach }) => approach !== leader).map(({ member }) => member),
+    dissent: answered
+      .filter(({ approach }) => approach !== (countOf(0) > most ? 0 : leader))
+      .map(({ member }) => member),
     failed: ballots.filter((ballot) => "error" in ballot).map(({ member }) => member),
     ballots,
   };

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { type Candidate, findJson } from "./find-json.ts";
+import { MAX_BATCH_PATHS, TOO_MANY_PATHS } from "./limits.ts";
 import { withoutDotSlash } from "./paths.ts";
 import { ACTIONS, toPlanEntry } from "./plan.ts";
 import { CRITERIA, type Criterion } from "./rubric.ts";
@@ -71,7 +72,7 @@ const remark = v.pipe(
 );
 
 const proposed = {
-  changes: v.nullish(v.array(change), []),
+  changes: v.nullish(v.pipe(v.array(change), v.maxLength(MAX_BATCH_PATHS, TOO_MANY_PATHS)), []),
   needs: v.nullish(v.array(v.object({ path, action, reason: v.nullish(prose, "") })), []),
   read,
 };

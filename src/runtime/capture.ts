@@ -1,3 +1,4 @@
+import { MAX_BATCH_PATHS, naming, TOO_MANY_PATHS } from "../review/limits.ts";
 import { MODE } from "../review/paths.ts";
 import type { Change, FileChange, TreeEntry } from "../review/types.ts";
 import type { Session } from "../workspace/types.ts";
@@ -17,6 +18,7 @@ export async function captureBatch(
   mayRead: (path: string) => boolean,
   host: Reader,
 ): Promise<string> {
+  if (changes.length > MAX_BATCH_PATHS) throw new Error(`It changed ${changes.length} paths, and ${TOO_MANY_PATHS}`);
   refuseCredentialsInNames(changes, host);
   const readable = changes.filter(({ path, after }) => after && after.mode !== MODE.submodule && mayRead(path));
   const concealed = await concealCredentials(readable, host);
@@ -37,7 +39,9 @@ async function concealCredentials(
   { objects, conceal }: Reader,
 ): Promise<Map<string, string>> {
   const unrecorded = objects.fork();
-  await unrecorded.load(changes.flatMap(({ after }) => after?.id ?? []));
+  await unrecorded
+    .load(changes.flatMap(({ after }) => after?.id ?? []))
+    .catch(naming(() => changes.map(({ path, after }) => [path, after?.id])));
   const masked = new Map<string, string>();
   for (const { path, before, after } of changes) {
     const text = after ? await unrecorded.readText(after.id) : "";

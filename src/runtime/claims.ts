@@ -4,7 +4,8 @@ import { isLive } from "../kernel/step.ts";
 import { Refusal } from "../refusal.ts";
 import type { Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
-import { cancellation, restore } from "./loop.ts";
+import { restore } from "./history.ts";
+import { cancellation } from "./loop.ts";
 import { findRun } from "./stored.ts";
 import { type RunResult, Summary } from "./summary.ts";
 

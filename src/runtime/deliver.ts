@@ -1,6 +1,7 @@
 import { Refusal } from "../refusal.ts";
 import { type Applied, applyToCheckout } from "../workspace/git/apply.ts";
 import { applyToBranch } from "../workspace/git/branch.ts";
+import { markApplied } from "../workspace/git/expiry.ts";
 import type { Delivery } from "../workspace/git/merge.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
 import type { RunResult } from "./summary.ts";
@@ -58,6 +59,8 @@ export async function applyRun(
   const applied = await (branch === undefined
     ? applyToCheckout(repository, change)
     : applyToBranch(repository, change, branch, message.replaceAll("\0", "")));
+  // The change is in place, whether or not "clean" can later be told so.
+  await markApplied(repository, run.id, change.tree).catch(() => {});
   return {
     id: run.id,
     branch: branch ?? null,

@@ -2,6 +2,7 @@ import { idOf, type ObjectStore } from "../objects/store.ts";
 import { readFoldersAbove, writeTree } from "../objects/tree.ts";
 import { compileFence } from "../review/fence.ts";
 import { blobsToInspect, inspectBatch } from "../review/inspect.ts";
+import { naming } from "../review/limits.ts";
 import { describeUnsafeName } from "../review/paths.ts";
 import { parseReply } from "../review/replies.ts";
 import { fileAt, pathsOf } from "../review/resolve.ts";
@@ -54,7 +55,9 @@ export async function inspect(request: Inspect, objects: ObjectStore): Promise<R
     mayRewrite: (...paths: readonly (string | undefined)[]) => paths.some((path) => rewrites.has(path)),
     testCommand: request.testCommand && (await reachOf(request.testCommand, folders, objects)),
   };
-  await objects.load(blobsToInspect(inspection));
+  await objects
+    .load(blobsToInspect(inspection))
+    .catch(naming(() => reachable.map((path) => [path, fileAt(folders, path)?.id])));
   const { whole, paths } = inspectBatch(inspection);
   const batch = idOf({ type: "blob", bytes: Buffer.from(JSON.stringify([request.tree, changes])) }, objects.hash);
   return {

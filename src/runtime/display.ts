@@ -37,3 +37,7 @@ export function abridgeList(items: readonly string[]): string[] {
   const more = items.length - MAX_LISTED;
   return more > 0 ? [...items.slice(0, MAX_LISTED), `and ${more} more`] : [...items];
 }
+
+/** JSON escapes the first 32 control characters, and leaves the others for a terminal to act on. */
+export const inertJson = (value: unknown) =>
+  JSON.stringify(value, null, 2).replace(CONTROL, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);

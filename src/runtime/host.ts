@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import type { Journal } from "../journal/types.ts";
 import type { Budget } from "../kernel/budget.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
@@ -9,17 +10,23 @@ import type { Workspace } from "../workspace/types.ts";
 import { cast, type Lineup, type ReadyCast } from "./casting/cast.ts";
 import type { Casting } from "./casting/choice.ts";
 import { type Config, loadConfig, type Settings } from "./config.ts";
-import { type Arrival, type Driver, drive, type History } from "./loop.ts";
+import type { History } from "./history.ts";
+import { type Arrival, type Driver, drive } from "./loop.ts";
 import { abridge } from "./markdown.ts";
 import { narrate, type Progress } from "./progress.ts";
 import { type Secrecy, secrecyFor } from "./secrecy.ts";
 import { type RunResult, Summary } from "./summary.ts";
+import { passedIn } from "./tests.ts";
 import type { Host } from "./types.ts";
 import type { Shelf, WorkflowReference } from "./workflows/catalog.ts";
 
 // What starting a run and resuming one have in common.
 
 const SETUP_LOG_LENGTH = 1500;
+
+export const RUN_ID_LENGTH = 12;
+
+export const newRunId = () => randomUUID().replace("-", "").slice(0, RUN_ID_LENGTH);
 
 /** Each key of `planbound.yaml` can be given here too, and then replaces the file's. */
 export interface HostOptions extends Settings, Omit<Casting, "stances"> {
@@ -42,7 +49,7 @@ export interface Opened extends Secrecy, Pick<HostOptions, "journal" | "signal" 
   /** The configuration's own limits. */
   readonly budget: Budget;
   readonly notify: (message: string) => void;
-  readonly castFor: (casting: Casting, lineup: Lineup) => Promise<ReadyCast>;
+  readonly castFor: (casting: Casting, lineup: Lineup, manner?: { readonly isQuiet: boolean }) => Promise<ReadyCast>;
 }
 
 export async function withWorkspace<T>(options: HostOptions, work: (opened: Opened) => Promise<T>): Promise<T> {
@@ -61,9 +68,9 @@ export async function withWorkspace<T>(options: HostOptions, work: (opened: Open
       shelf: { root, readFile, presets: Object.keys(config.agents ?? {}) },
       objects: new ObjectStore(hashNameOf(session.base), session.read),
       budget: { dollars, tokens, wallclockMs },
-      async castFor(casting, lineup) {
+      async castFor(casting, lineup, manner) {
         const chosen = await cast(casting, lineup, config, { root, env, canLend: !!lend });
-        [...chosen.notices, ...session.warnings].forEach(notify);
+        if (!manner?.isQuiet) [...chosen.notices, ...session.warnings].forEach(notify);
         return chosen;
       },
     });
@@ -119,7 +126,7 @@ export async function carryOn(host: Readied, history: History, first: readonly A
     if (entry.event === first.at(-1)?.event) host.onProgress?.({ type: "started", id: host.run });
   };
   host.signal?.throwIfAborted();
-  await drive(history, first, { ...host, signal: host.signal, onEntry });
+  await drive(history, first, { ...host, signal: host.signal, tested: passedIn(history), onEntry });
   return summary.result();
 }
 

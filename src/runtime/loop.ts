@@ -1,14 +1,13 @@
 import type { Entry, Journal } from "../journal/types.ts";
 import type { Budget } from "../kernel/budget.ts";
-import { initialState, isOpenKey } from "../kernel/step.ts";
-import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
+import type { Effect, RunEvent } from "../kernel/types.ts";
 import type { GitObject } from "../objects/store.ts";
-import { Refusal } from "../refusal.ts";
-import type { Advance, Roles } from "../stages/types.ts";
+import { messageOf, Refusal } from "../refusal.ts";
+import type { Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
+import type { History } from "./history.ts";
 import { perform } from "./perform.ts";
 import type { Host } from "./types.ts";
-import type { Advanced } from "./workflows/flows.ts";
 
 const TICKS_IN_BUDGET = 100;
 const SHORTEST_TICK_MS = 100;
@@ -22,13 +21,10 @@ export interface Arrival {
 const isFree = ({ request }: Effect<Roles>) =>
   ["inspect", "write", "tick"].includes(request.type) || (request.type === "check" && request.gate.type !== "callback");
 
-/** A refusal that comes after the run has begun is its reason. */
-export const cancellation = (cause?: unknown) =>
-  ({
-    type: "run-canceled",
-    atMs: Date.now(),
-    reason: cause instanceof Refusal ? cause.message : "The run was canceled.",
-  }) as const;
+export const cancellation = (cause?: unknown): RunEvent<Roles> =>
+  cause instanceof Refusal
+    ? { type: "run-refused", atMs: Date.now(), reason: `${cause.message} Then start a new run.` }
+    : { type: "run-canceled", atMs: Date.now(), reason: "The run was canceled." };
 
 export interface Driver extends Omit<Host, "signal"> {
   readonly journal: Journal;
@@ -40,24 +36,6 @@ export interface Driver extends Omit<Host, "signal"> {
   /** Told of each entry once it is in the journal. */
   readonly onEntry: (entry: Entry<Roles>) => void;
 }
-
-/** Where a run's entries leave it: its state, the effects that it heard nothing of, and how its flows have moved. */
-export function restore(entries: readonly Entry<Roles>[]) {
-  const unanswered = new Map<string, Effect<Roles>>();
-  const advances: Advanced[] = [];
-  let state: RunState<Roles> = initialState;
-  for (const { event } of entries) {
-    if (event.type === "result-arrived" && event.result.type === "advanced") {
-      advances.push({ request: unanswered.get(event.key)?.request as Advance, result: event.result });
-    }
-    const transition = step(state, event);
-    state = transition.state;
-    for (const effect of transition.effects) unanswered.set(effect.key, effect);
-  }
-  return { entries, state, advances, unanswered: [...unanswered.values()].filter(({ key }) => isOpenKey(state, key)) };
-}
-
-export type History = ReturnType<typeof restore>;
 
 /** The one loop: takes an event, decides, journals, and starts the effects whose results are the next events. */
 export async function drive(history: History, first: readonly Arrival[], driver: Driver): Promise<void> {
@@ -132,7 +110,14 @@ function createScribe(journal: Journal, run: string, earlier: readonly Entry[], 
       entries.push({ ...entry, objects: fresh.map(([id]) => id) });
     },
     async flush(): Promise<void> {
-      await journal.append({ run, position, entries, objects });
+      await journal.append({ run, position, entries, objects }).catch((cause) => {
+        const advice =
+          position === 0 ? "try again" : `continue with "planbound resume ${run}". No finished step is lost`;
+        throw new Error(
+          `The run stopped, since its journal cannot be written: ${messageOf(cause)}. Mend that, and ${advice}.`,
+          { cause },
+        );
+      });
       entries.forEach(onEntry);
       position += entries.length;
       [entries, objects] = [[], new Map()];

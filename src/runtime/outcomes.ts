@@ -62,8 +62,11 @@ export const describeAttempt = (step: Readonly<StepRecord>): string =>
     .with({ stage: P.union("senior-reviewer", "reviewer"), output: { verdict: P.select() } }, (verdict) => verdict)
     .with({ stage: "writer", output: { paths: P.select() } }, (paths) => `wrote ${counted(paths.length, "path")}`)
     .with({ stage: "tester", output: { tests: "none" } }, () => "nothing was tested")
-    .with({ stage: "tester", output: P.nonNullable }, ({ output: { tests, originalTests } }) =>
-      originalTests ? `tests passed, and their original versions ${originalTests}` : `tests ${tests}`,
+    .with(
+      { stage: "tester", output: P.nonNullable },
+      ({ output: { tests, originalTests, newTestsOnOldCode } }) =>
+        (originalTests ? `tests passed, and their original versions ${originalTests}` : `tests ${tests}`) +
+        (newTestsOnOldCode ? `; on the old code, the new ones ${newTestsOnOldCode.replace("-", " ")}` : ""),
     )
     .with({ stage: "documenter", output: { docs: P.select() } }, (docs) => `docs ${docs}`)
     .with({ stage: "reporter", output: P.nonNullable }, ({ output: { tree, changed } }) =>
@@ -82,6 +85,7 @@ export const describeTokens = ({ tokens, cachedTokens }: Readonly<StepRecord>) =
 export const describeUsage = (step: Readonly<StepRecord>): string =>
   [
     step.agent,
+    step.reused && "reused",
     step.tokens > 0 && `tokens ${describeTokens(step)}`,
     `cost ${formatCost(step.costUsd)}`,
     formatDuration(step.durationMs),

@@ -2,11 +2,12 @@ import { match } from "ts-pattern";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect } from "../kernel/types.ts";
 import { redact } from "../process/credentials.ts";
-import type { Lock, Question, Request, Result, Roles, Test, Write } from "../stages/types.ts";
+import type { Lock, Question, Request, Result, Roles, Write } from "../stages/types.ts";
 import { uncommittedFiles } from "./capture.ts";
 import { runStep } from "./commands.ts";
 import { consult, errored } from "./consult.ts";
 import { checkGate, inspect, readChange } from "./derive.ts";
+import { runTests } from "./tests.ts";
 import { storeTree } from "./trees.ts";
 import type { Flows, Host } from "./types.ts";
 
@@ -27,7 +28,7 @@ const resultOf = (step: string, request: Exclude<Request, Question>, host: Host)
     .returnType<Promise<Result>>()
     .with({ type: "inspect" }, (asked) => inspect(asked, host.objects))
     .with({ type: "write" }, (asked) => write(asked, host))
-    .with({ type: "test" }, (asked) => test(asked, host))
+    .with({ type: "test" }, (asked) => runTests(asked, host))
     .with({ type: "lock" }, (asked) => lock(asked, host))
     .with({ type: "run" }, (asked) => runStep(asked, host))
     .with({ type: "survey" }, () => survey(host))
@@ -44,26 +45,6 @@ const putLog = (output: string, { objects, conceal }: Host) => objects.putText(r
 
 async function write({ base, change }: Write, host: Host): Promise<Result> {
   return { type: "written", tree: await storeTree(host, base, await readChange(host.objects, change)) };
-}
-
-async function test({ tree, revert, command, setup, timeoutMs }: Test, host: Host): Promise<Result> {
-  const job = {
-    tree: revert ? await revertedTree(host, tree, revert) : tree,
-    command,
-    setup,
-    timeoutMs,
-    network: false,
-    collect: [],
-  };
-  const { exitCode, output } = await host.session.run(job, host.signal);
-  return { type: "tested", exitCode, log: putLog(output, host) };
-}
-
-async function revertedTree(host: Host, tree: string, { change, paths }: NonNullable<Test["revert"]>): Promise<string> {
-  const reverted = new Set(paths);
-  const changes = (await readChange(host.objects, change)).filter(({ path }) => reverted.has(path));
-  const undoing = changes.map(({ path, before }) => ({ path, after: before }));
-  return storeTree({ ...host, objects: host.objects.fork() }, tree, undoing);
 }
 
 async function lock({ base, change, command, lockfiles, timeoutMs }: Lock, host: Host): Promise<Result> {

@@ -19,8 +19,10 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
     run.rehearsal && REHEARSAL_NOTICE,
     list([
       `Run: ${code(run.id)}`,
+      ...(run.forkedFrom === null ? [] : [`Forked from: ${code(run.forkedFrom)}`]),
       ...(run.workflow === null ? [] : [`Workflow: ${text(run.workflow)}`]),
       `Tests: ${describeTests(run)}${run.testCommand === null ? "" : ` (${code(maskSecrets(run.testCommand))})`}`,
+      ...describeEvidence(run),
       ...(run.baseline?.passed === false ? ["The tests already failed before any change."] : []),
       ...(run.tree === null ? [] : [`Tree: ${code(run.tree)}`]),
       `Cost: ${formatCost(run.costUsd)}`,
@@ -52,6 +54,20 @@ export async function renderReport(journal: Journal, run: RunResult): Promise<st
     ),
   );
   return `${report}\n`;
+}
+
+const ON_OLD_CODE = {
+  failed: "The new tests fail on the old code, so they show the change.",
+  passed: "The new tests pass on the old code too, so they do not show the change.",
+  "timed-out": "On the old code, the new tests ran out of time.",
+};
+
+function describeEvidence({ steps }: RunResult): string[] {
+  const { originalTests, newTestsOnOldCode } = outputsOf(steps, "tester").at(-1) ?? {};
+  const original =
+    originalTests &&
+    `The original versions of the edited tests ${originalTests === "passed" ? "pass" : "fail"} on the new code.`;
+  return [original, newTestsOnOldCode && ON_OLD_CODE[newTestsOnOldCode]].flatMap((line) => line ?? []);
 }
 
 const describeEntry = ({ path, action, lockfileOf }: PlanEntry) =>

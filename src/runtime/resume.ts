@@ -1,25 +1,20 @@
 import type { Entry } from "../journal/types.ts";
 import { isResumable } from "../kernel/step.ts";
-import { lookUp, valuesOf } from "../kernel/table.ts";
-import type { RunState, StepSpec, StepState } from "../kernel/types.ts";
-import { SCRIPTED } from "../models/scripted.ts";
+import { lookUp } from "../kernel/table.ts";
+import type { RunState, StepState } from "../kernel/types.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import { suggest } from "../review/schema-errors.ts";
-import { ROOT, shownId } from "../stages/names.ts";
+import { shownId } from "../stages/names.ts";
 import type { Roles } from "../stages/types.ts";
-import type { Lineup } from "./casting/cast.ts";
-import type { Casting } from "./casting/choice.ts";
-import { recast } from "./casting/stored.ts";
 import { whileClaimed } from "./claims.ts";
-import { carryOn, confine, type HostOptions, type Opened, setUp, withWorkspace } from "./host.ts";
-import { type Arrival, type History, restore } from "./loop.ts";
+import { forkAs } from "./fork.ts";
+import { digestOf, type History, restore } from "./history.ts";
+import { type Opened, RUN_ID_LENGTH } from "./host.ts";
+import type { Arrival } from "./loop.ts";
 import { findRun } from "./stored.ts";
-import { launchOf, type RunResult, Summary } from "./summary.ts";
-import type { Launch } from "./types.ts";
-
-/** The task, the fence and the commands stay as the run began. The agents and the budget may change. */
-export type ResumeOptions = Omit<HostOptions, "test" | "setup" | "lock" | "allow" | "protect" | "unprotect">;
+import { type RunResult, Summary } from "./summary.ts";
+import { type ResumeOptions, type Taking, takeUp } from "./take-up.ts";
 
 export interface Answer {
   readonly isYes: boolean;
@@ -33,22 +28,22 @@ export interface Answer {
 export const resumeRun = (reference: string, options: ResumeOptions): Promise<RunResult> =>
   resumeAs(reference, options, { casting: options });
 
-/** How a run is taken up again. */
-interface Taking {
-  readonly casting: Casting;
-  readonly key?: string | undefined;
-  readonly answers?: (opened: Opened) => Arrival[];
-}
-
 export const resumeAs = (reference: string, options: ResumeOptions, taking: Taking): Promise<RunResult> =>
   withHistory(reference, options, async (id, history, signal) => {
     const { state, entries } = history;
     const { script, model, steps } = taking.casting;
     // A run that waits goes no further, but it remembers a change of agents.
     const isIdle = state.status === "waiting" && !(script ?? model ?? steps);
-    return isResumable(state) && !isIdle
-      ? goOn(id, history, { ...options, signal }, taking)
-      : new Summary(entries).result();
+    if (!isResumable(state) || isIdle) return new Summary(entries).result();
+    // The same edit of the same run leads to the same fork, so that resuming twice repeats nothing.
+    async function ifEdited(digest: string): Promise<RunResult> {
+      const fork = digestOf([id, entries.length, digest]).slice(0, RUN_ID_LENGTH);
+      const exists = (await options.journal.list({ idPrefix: fork })).length > 0;
+      return exists
+        ? resumeAs(fork, options, taking)
+        : forkAs(fork, history, undefined, { ...options, script, model, steps });
+    }
+    return takeUp(id, history, { ...options, signal }, { ...taking, ifEdited });
   });
 
 /** Gives a person's answer to a run that waits for one, and continues it. */
@@ -65,7 +60,7 @@ export const answerRun = (
       const result = { type: "answered", isYes, ...(note && { note: own.putText(redact(note, conceal)) }) } as const;
       return [{ event: { type: "result-arrived", atMs: Date.now(), key, result }, objects: own.touched }];
     }
-    return goOn(id, history, { ...options, signal }, { casting: options, answers });
+    return takeUp(id, history, { ...options, signal }, { casting: options, answers });
   });
 
 function findWait(id: string, { waiting, steps, status }: RunState<Roles>, wanted: string | undefined): StepState {
@@ -89,72 +84,4 @@ async function withHistory(
   return whileClaimed(journal, id, signal, async (claimed) =>
     work(id, restore((await journal.read(id)) as readonly Entry<Roles>[]), claimed),
   );
-}
-
-/** `foreseen` are the steps of its workflow's text, which the kernel learns of only as their turn comes. */
-function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch, foreseen: readonly StepSpec[] = []): Lineup {
-  const coming = foreseen.filter(({ id }) => !lookUp(steps, id)).map((spec) => ({ spec, phase: "pending" }));
-  const all = [...valuesOf(steps), ...coming];
-  // In the seven stages, work may be sent back to a step that is done.
-  const pending = all.filter(
-    ({ phase, spec }) => !["panelist", "voter"].includes(spec.stage) && (!workflow || phase !== "done"),
-  );
-  return {
-    steps: all.map(({ spec }) => spec),
-    pending: pending.map(({ spec }) => spec),
-    isOpen: workflow !== undefined && workflow.format !== "yaml",
-    mayRehearse: workflow?.isBuiltIn ?? true,
-  };
-}
-
-function goOn(
-  id: string,
-  history: History,
-  options: ResumeOptions & { signal: AbortSignal },
-  { casting, key, answers }: Taking,
-) {
-  const { state, entries } = history;
-  const earlier = launchOf(entries);
-  return withWorkspace(options, async (opened) => {
-    const { session, journal, objects } = opened;
-    const { work, resumptions } = state;
-    await session.read([work.written?.tree ?? work.base]).catch(() => {
-      throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
-    });
-    // The replies and logs of earlier entries are in the journal alone.
-    for (const { bytes, type } of await journal.objects(entries.flatMap((entry) => entry.objects)))
-      objects.put(bytes, type);
-
-    const programme =
-      earlier.workflow &&
-      (await (
-        await import("./workflows/programme.ts")
-      ).programmeAgain(earlier.workflow, options.workflow, entries, opened));
-    const cast = await opened.castFor(
-      recast(earlier, casting, session.root),
-      lineupOf(state, earlier, programme?.foreseen),
-    );
-    const host = { ...opened, run: id, cast, flows: programme?.flows, budget: programme?.budget ?? opened.budget };
-    // Code that a real model wrote stays in the sandbox, whoever answers from now on.
-    const wasReal = entries.some(
-      ({ event }) => event.type === "result-arrived" && (event.usage?.agent ?? SCRIPTED) !== SCRIPTED,
-    );
-    const { runsCommands = true } = earlier;
-    host.cast = await confine(opened, cast, { runsCommands, wasReal, copy: programme?.settings.copy_files });
-    const isDone = (step: string) => lookUp(state.steps, step)?.phase === "done";
-    const { signal } = options;
-    // A detached run is recorded before its setup, which may be why it stopped.
-    if (runsCommands && work.baseline === null && work.written === null) await setUp(opened, work.commands, work.base);
-    if (!isDone(ROOT)) await host.flows?.catchUp(history.advances, isDone, { ...host, signal });
-
-    const launch: Launch = { ...cast.stored, runsCommands, key, workflow: programme?.launched };
-    const event = {
-      type: "run-resumed",
-      atMs: Date.now(),
-      count: resumptions + 1,
-      budget: host.budget,
-      launch,
-    } as const;
-    return carryOn(host, history, [{ event }, ...(answers?.(opened) ?? [])]);
-  });
 }

@@ -1,4 +1,3 @@
-import { createHash, randomUUID } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { memoryJournal } from "../journal/memory.ts";
 import type { Journal } from "../journal/types.ts";
@@ -8,14 +7,22 @@ import type { Commands } from "../stages/types.ts";
 import { initialWork, SEVEN_STAGES } from "../stages/workflow.ts";
 import { memoryWorkspace } from "../workspace/memory.ts";
 import { Busy, whileClaimed } from "./claims.ts";
-import { carryOn, confine, type HostOptions, type Opened, setUp, withWorkspace } from "./host.ts";
-import { restore } from "./loop.ts";
+import { digestOf, restore } from "./history.ts";
+import {
+  carryOn,
+  confine,
+  type HostOptions,
+  newRunId,
+  type Opened,
+  RUN_ID_LENGTH,
+  setUp,
+  withWorkspace,
+} from "./host.ts";
 import { resumeAs } from "./resume.ts";
-import { type RunResult, Summary } from "./summary.ts";
+import { launchOf, type RunResult, Summary } from "./summary.ts";
 import type { Launch } from "./types.ts";
 import type { Programme } from "./workflows/programme.ts";
 
-const ID_LENGTH = 12;
 const POLL_MS = 25;
 
 /** By default the workspace is empty, both it and the journal are in memory, and a built-in script plays the models. */
@@ -28,7 +35,7 @@ export interface RunOptions extends Partial<HostOptions> {
   readonly approvePlan?: boolean | undefined;
   /** A later call with the same key starts nothing, and gives this run as it then stands. */
   readonly idempotencyKey?: string | undefined;
-  /** Puts the run in the journal before its setup, whose failure then cancels it instead of refusing it. */
+  /** Puts the run in the journal before its setup, whose failure then fails it instead of refusing it. */
   readonly recordsBeforeSetup?: boolean | undefined;
 }
 
@@ -52,10 +59,10 @@ export async function runWorkflow(given: RunOptions): Promise<RunResult> {
   if (!hasTask && (text !== undefined || workflow === undefined))
     throw new Refusal("There is no task. Say what should change.");
   if (input !== undefined && workflow === undefined) throw new Refusal("The seven stages take a task, and no input.");
-  const key =
-    idempotencyKey === undefined
-      ? undefined
-      : createHash("sha256").update(idempotencyKey).digest("hex").slice(0, ID_LENGTH);
+  const key = idempotencyKey === undefined ? undefined : digestOf(idempotencyKey).slice(0, RUN_ID_LENGTH);
+
+  const earlier = key === undefined ? null : await runUnder(key, given, options.journal);
+  if (earlier) return earlier;
 
   return withWorkspace(options, async (opened) => {
     const task = redact(text ?? "", opened.conceal);
@@ -71,24 +78,31 @@ export async function runWorkflow(given: RunOptions): Promise<RunResult> {
     if ("reads" in programme) return programme.reads;
     if ("resumes" in programme) return resumeAs(programme.resumes, options, { casting: programme.casting, key });
     const begin = () => start(programme, key, given, opened);
-    return key === undefined ? begin() : once(key, programme, opened.journal, begin);
+    return key === undefined ? begin() : once(key, given, opened.journal, begin);
   });
 }
 
-/** The key is the run's id, so of two callers only one can claim it. The other waits for that one's first entry. */
+const digestOfRequest = ({ workflow, task, input, approvePlan }: RunOptions) =>
+  digestOf([typeof workflow === "string" ? workflow.replaceAll("_", "-") : workflow, task, input, !!approvePlan]);
+
+/** The run that a key has started, if any. The key is its id. */
+async function runUnder(key: string, options: RunOptions, journal: Journal): Promise<RunResult | null> {
+  const entries = await journal.read(key);
+  if (entries.length === 0) return null;
+  if (launchOf(entries.slice(0, 1)).asked === digestOfRequest(options)) return new Summary(entries).result();
+  throw new Refusal(`That idempotency key started run ${key}, with another request. Use a new key.`);
+}
+
+/** Of two callers only one can claim the run. The other waits for that one's first entry. */
 async function once(
   id: string,
-  { title, launched }: Programme,
+  options: RunOptions,
   journal: Journal,
   begin: () => Promise<RunResult>,
 ): Promise<RunResult> {
   for (; ; await setTimeout(POLL_MS)) {
-    const entries = await journal.read(id);
-    if (entries.length > 0) {
-      const run = new Summary(entries).result();
-      if (run.task === title && run.workflow === (launched?.name ?? null)) return run;
-      throw new Refusal(`That idempotency key started run ${id}, which has another task or workflow. Use a new key.`);
-    }
+    const run = await runUnder(id, options, journal);
+    if (run) return run;
     try {
       if (!(await journal.hasHost(id))) return await begin();
     } catch (error) {
@@ -105,7 +119,7 @@ async function start(
 ): Promise<RunResult> {
   const { session, config, journal } = opened;
   const cast = await opened.castFor(programme.casting, programme.lineup);
-  const id = key ?? randomUUID().replace("-", "").slice(0, ID_LENGTH);
+  const id = key ?? newRunId();
   const host = { ...opened, run: id, cast, flows: programme.flows, budget: programme.budget ?? opened.budget };
   const steps = await programme.stepsFor(host);
 
@@ -119,8 +133,15 @@ async function start(
   await session.keep(id, base, new Map(), []);
   const { task, title, launched: workflow } = programme;
   const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
-  const work = initialWork({ task, fence, commands, base, lockfiles, approvesPlans: options.approvePlan || undefined });
-  const launch: Launch = { ...cast.stored, runsCommands, key, workflow };
+  const work = initialWork({
+    task,
+    fence,
+    commands,
+    base,
+    lockfiles,
+    approvesPlans: options.approvePlan || programme.approvesPlans,
+  });
+  const launch: Launch = { ...cast.stored, runsCommands, asked: key && digestOfRequest(options), workflow };
   const event = { type: "run-started", id, title, steps, work, budget: host.budget, launch, atMs: Date.now() } as const;
   return whileClaimed(journal, id, opened.signal, async (signal, cancel) => {
     if (key !== undefined && (await journal.read(id)).length > 0) throw new Busy(`Run ${id} has just been started.`);

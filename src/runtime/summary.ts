@@ -28,6 +28,8 @@ export interface StepRecord {
   produced?: readonly string[] | undefined;
   leftovers?: readonly string[] | undefined;
   findings: readonly Finding[];
+  /** It was taken from the run that this one is a fork of, which paid for it. */
+  reused?: true;
 }
 
 export interface RunResult {
@@ -43,6 +45,7 @@ export interface RunResult {
   readonly resumable: boolean;
   /** No model was called, since no agent was named. */
   readonly rehearsal: boolean;
+  readonly forkedFrom: string | null;
   readonly startedAtMs: number;
   /** Null while it runs or waits. */
   readonly endedAtMs: number | null;
@@ -104,6 +107,8 @@ export class Summary {
   /** The attempts that have a model call out, by the call's key. */
   readonly #calls = new Map<string, StepRecord>();
   #launch: Launch = {};
+  #fork: Launch["fork"];
+  #position = 0;
   #latestMs = 0;
   readonly #artifacts = new Map<string, string>();
   readonly #dropped: string[] = [];
@@ -119,17 +124,23 @@ export class Summary {
   add({ event, decisions }: Entry<Roles>): StepRecord[] {
     if (event.type === "run-started") {
       this.#start = event;
+      this.#fork = (event.launch as Launch | undefined)?.fork;
       this.#keep(rootTermsOf([{ event }])?.artifacts);
     }
     if ("launch" in event) this.#launch = event.launch as Launch;
     this.#latestMs = event.atMs;
     // A call that was out when its host died is made again, and the first one's cost is lost.
-    if (event.type === "run-resumed") for (const record of this.#calls.values()) record.costUsd = null;
+    const isRetraced = this.#position++ < (this.#fork?.entries ?? 0);
+    const endsRetracing = this.#position === (this.#fork?.entries ?? -1) + 1;
+    if (event.type === "run-resumed" && !endsRetracing)
+      for (const record of this.#calls.values()) record.costUsd = null;
     if (event.type === "result-arrived") {
       this.#charge(event.key, event.usage);
       this.#hear(event.key, event.result);
     }
-    return decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []).filter(isShown);
+    const ended = decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []);
+    if (isRetraced) for (const record of ended) record.reused = true;
+    return ended.filter(isShown);
   }
 
   #hear(key: string, result: Result): void {
@@ -227,6 +238,7 @@ export class Summary {
       workflow: (launch as Launch | undefined)?.workflow?.name ?? null,
       ...this.#status,
       rehearsal: (launch as Launch | undefined)?.isRehearsal ?? false,
+      forkedFrom: this.#fork?.of ?? null,
       startedAtMs: this.#start.atMs,
       endedAtMs: isOver ? this.#latestMs : null,
       steps,

@@ -3,7 +3,7 @@ import type { ModelAdapter } from "../models/types.ts";
 import type { ObjectStore } from "../objects/store.ts";
 import type { Subject } from "../review/types.ts";
 import type { Seat } from "../stages/terms.ts";
-import type { Advance, Result } from "../stages/types.ts";
+import type { Advance, Result, ResultOf } from "../stages/types.ts";
 import type { Workflow, WorkflowBudget } from "../workflows/types.ts";
 import type { StoredCasting } from "./casting/stored.ts";
 import type { Secrecy } from "./secrecy.ts";
@@ -39,6 +39,8 @@ export interface Host extends Omit<Secrecy, "harmless"> {
   readonly cast: Cast;
   /** Only a run whose workflow is a flow has any. */
   readonly flows: Flows | undefined;
+  /** The trees that have been tested, by a digest of the tree and its commands. */
+  readonly tested: Map<string, ResultOf<"tested">>;
   /** What an effect touches through this store is journaled with its result. */
   readonly objects: ObjectStore;
   readonly signal: AbortSignal;
@@ -47,8 +49,14 @@ export interface Host extends Omit<Secrecy, "harmless"> {
 /** How a host runs the steps, as the journal keeps it for the next one. */
 export interface Launch extends StoredCasting {
   readonly runsCommands?: boolean;
-  /** A digest of the caller's idempotency key. */
+  /** Of a fork: the run that it was made from, and how many of its first entries were retraced from that. */
+  readonly fork?: { readonly of: string; readonly entries: number };
+  /** Of a fork: the first run of its line. */
+  readonly lineage?: string | undefined;
+  /** A digest of the idempotency key with which it was resumed. */
   readonly key?: string | undefined;
+  /** A digest of the request, if it was started with such a key. */
+  readonly asked?: string | undefined;
   /** The seven stages need none. */
   readonly workflow?: LaunchedWorkflow | undefined;
 }
@@ -57,6 +65,8 @@ export interface LaunchedWorkflow extends Pick<Workflow, "name" | "format"> {
   /** From the repository's root. Null if it is built in, or was passed in by a program. */
   readonly file: string | null;
   readonly isBuiltIn: boolean;
+  /** Of a pipeline: its requirements, context files and flags, as they were given. */
+  readonly request?: object;
   /** Of the steps that it began with. */
   readonly digest: string;
   readonly budget: WorkflowBudget;

@@ -61,6 +61,7 @@ export function applyRules(
       change,
       paths: changedPaths,
       originalTests: originalTestsAmong(changed, granted, work),
+      changedCode: codeUnderNewTests(changed, work),
       granted,
       artifacts: artifacts?.changes ?? {},
     },
@@ -75,6 +76,14 @@ function grantsFor(changed: ReadonlySet<string>, entries: readonly PlanEntry[]):
 export function describeBrokenRules(findings: readonly Finding[]): string {
   const rules = [...new Set(findings.map(({ rule }) => rule))];
   return `The batch broke the ${rules.length > 1 ? "rules" : "rule"} ${rules.join(", ")}.`;
+}
+
+function codeUnderNewTests(changed: readonly PathFacts[], { baseline }: Work): string[] {
+  const isOfSuite = ({ path }: PathFacts) => isTestFile(path);
+  const isNewTest = (facts: PathFacts) => isOfSuite(facts) && (facts.testsGained ?? 0) > 0;
+  // On a suite that was already failing, a failure would say nothing about the new tests.
+  if (!baseline?.passed || !changed.some(isNewTest)) return [];
+  return changed.flatMap((facts) => (isOfSuite(facts) ? [] : facts.path));
 }
 
 function originalTestsAmong(

@@ -111,7 +111,8 @@ export function hearGate(desk: GatedDesk, event: Answer<GateAsks>): Move<GateAsk
   if (event.exitCode !== 0) return turnDown(desk, gate, `The check ${describeExit(event.exitCode)}.`, event.log);
   // The same command on the same tree need not run again at the end.
   const isTheTest = gate.type === "verification" && gate.command === work.commands.test;
-  if (isTheTest && next.written?.originalTests.length === 0) next.written.tests = "passed";
+  if (isTheTest && next.written?.originalTests.length === 0 && next.written.changedCode.length === 0)
+    next.written.tests = "passed";
   return faceGates(desk, index + 1);
 }
 

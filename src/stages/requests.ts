@@ -127,6 +127,8 @@ export interface Test {
   readonly timeoutMs: number;
   /** Paths of a change to put back as they were, for this run of the tests alone. */
   readonly revert: { readonly change: string; readonly paths: readonly string[] } | null;
+  /** The paths that are put back are the code, and the tests stay new. */
+  readonly triesNewTests?: boolean;
 }
 
 export interface Run {
@@ -204,7 +206,7 @@ export type Result =
       readonly files: NonNullable<Batch["locked"]>;
     }
   | { readonly type: "written"; readonly tree: string }
-  | { readonly type: "tested"; readonly exitCode: number | null; readonly log: string }
+  | { readonly type: "tested"; readonly tree?: string; readonly exitCode: number | null; readonly log: string }
   | {
       readonly type: "ran";
       readonly exitCode: number | null;

@@ -2,7 +2,7 @@ import { castDraft, produce } from "immer";
 import type { ChildrenDone, Finding, Outcome, Reducer, Stage, StageEvent, StageStarted } from "../kernel/types.ts";
 import { shownId } from "./names.ts";
 import { failed } from "./outcomes.ts";
-import { followUp, isQuestion, retry } from "./questions.ts";
+import { followUp, isQuestion, retry, treeOf } from "./questions.ts";
 import type { Terms } from "./terms.ts";
 import type { Awaited, Desk, Memory, Question, Request, Result, ResultOf, Roles } from "./types.ts";
 
@@ -67,6 +67,12 @@ export function defineRole<Asks extends Asked, Given extends Terms = Terms, Note
   { notes: blank, giveUp = (finding) => failed(finding.message, [finding]), endure }: Manner<Given, Notes> = {},
 ): Reducer<Roles> {
   function moveAfter(event: StageEvent<Roles>, desk: Desk<Given, Notes>): Move<Asked> {
+    const { unfinished } = desk.memory;
+    // What the attempt had got so far may have been paid for. It holds as long as no other step has written since.
+    if (event.type === "started" && event.isResumed && unfinished?.tree === treeOf(desk.work)) {
+      const { move } = unfinished;
+      return "paid" in move ? { ...move, retry: null } : move;
+    }
     const question = desk.memory.awaiting as Question;
     if (event.type === "errored") {
       return (isQuestion(question) && retry(question, event)) || endure?.(event, desk) || failAfter(event, desk.id);
@@ -88,7 +94,10 @@ export function defineRole<Asks extends Asked, Given extends Terms = Terms, Note
       if ("output" in move) draft.outcome = castDraft(move);
       else effects.push(move);
       const pause = move.type === "waiting" || move.type === "delegated" ? { type: move.type } : null;
-      draft.memory = castDraft({ ...memory, notes, awaiting: effects[0] ?? pause });
+      const isOpen = effects.length > 0 || move.type === "waiting";
+      const isCutShort = event.type === "errored" && move.type === "failed";
+      const unfinished = isOpen ? { move, tree: treeOf(draft.work) } : isCutShort ? memory.unfinished : null;
+      draft.memory = castDraft({ ...memory, notes, awaiting: effects[0] ?? pause, unfinished });
     });
     return { state, effects };
   };

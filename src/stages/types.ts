@@ -1,4 +1,5 @@
 import type { Draft } from "immer";
+import type { Outcome } from "../kernel/types.ts";
 import type { Advice, Ballot, Tally } from "../review/advice.ts";
 import type { Opinion, Remark } from "../review/panel.ts";
 import type { Plan } from "../review/plan.ts";
@@ -16,6 +17,8 @@ export type Awaited = Request | { readonly type: "waiting" | "delegated" };
 
 export interface Memory {
   readonly awaiting: Awaited | null;
+  /** The request or the wait that an attempt ended at without an answer, and the tree that it was made on. */
+  readonly unfinished?: { readonly move: Request | Outcome; readonly tree: string } | null;
   readonly calls: number;
   readonly conversation: Conversation | null;
   readonly notes: object;
@@ -46,6 +49,8 @@ export interface TestOutput {
   readonly tree: string;
   /** How the original tests fared on the new code, if they had to run. */
   readonly originalTests: "passed" | "failed" | null;
+  /** How the new tests fared on the old code, if they were tried. Tests that pass there do not show the change. */
+  readonly newTestsOnOldCode?: "passed" | "failed" | "timed-out";
 }
 
 export interface Review {

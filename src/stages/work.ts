@@ -27,6 +27,8 @@ export interface Candidate {
   readonly paths: readonly string[];
   /** The paths to put back as they were in the base, to run the original tests on the new code. */
   readonly originalTests: readonly string[];
+  /** The paths to put back to run the new tests on the old code. None, if there is nothing to learn from that. */
+  readonly changedCode: readonly string[];
   /** The deletions and rewrites that it rests on, whichever plan granted them. */
   readonly granted: readonly PlanEntry[];
   /** The artifacts that its latest batch writes. */

@@ -117,7 +117,7 @@ describe("the consensus", () => {
   it.each([
     [[1, 1, 2], 1, [2]],
     [[1, 2, 3], null, [0, 1, 2]],
-    [[0, 0, 1], null, [0, 1, 2]],
+    [[0, 0, 1], null, [2]],
     [[0, 1, "error"], null, [0, 1]],
     [["error", 3], 3, []],
   ])("of the votes %j is led by %j", (votes, leader, dissent) => {
@@ -198,6 +198,8 @@ describe("a request is refused", () => {
     [{ decide_model: "gpt-9" }, /no agent "gpt-9". The valid ones are claude, .*anthropic\/MODEL/],
     [{ evaluation_models: ["claude", "gpt-9"], models: { "consensus/for": "gpt-8" } }, 'no agent "gpt-8"'],
     [{ evaluation_models: ["claude", { model: "claude", stance: "for" }] }, "seats claude (for) twice"],
+    [{ requirements: "x".repeat(100_000) }, "100000 characters"],
+    [{ context_files: [".pgpass"] }, "may hold credentials"],
     [{ continuation_id: "abc" }, 'no run "abc"'],
     [{ context_files: ["../x"] }, "outside the repository"],
     [{ context_files: ["/etc/hostname"] }, "outside the repository"],
@@ -283,6 +285,24 @@ describe("continuation_id", () => {
     expect(run.model.said("coder")).toMatch(/No globals.*Raise a\.js/s);
   });
 
+  it("honours all that is asked anew, and keeps all else that was said", async () => {
+    const { first, again } = await following(down("decide"), { requirements: "No globals", context_files: ["b.js"] });
+    const built = await again({ task_description: "Count higher", context_files: [], auto_implement: true });
+    expect([built.id === first.id, built.changed]).toEqual([false, ["a.js"]]);
+    expect(built.model.said("coder")).toContain("No globals");
+    expect(built.model.said("coder")).not.toContain("the user points to");
+    await expect(again({ evaluation_models: ["claude", "codex"] })).rejects.toThrow("Keep its size and stances");
+  });
+
+  it("asks again a person who declined the plan, and can build a plan whose first build was rejected", async () => {
+    const declined = await (await smart({ auto_implement: true }, {}, { approvePlan: true })).answer(false);
+    const build = ({ id, journal }) =>
+      smart({ task_description: undefined, continuation_id: id, auto_implement: true }, {}, { journal });
+    const second = await build(declined);
+    expect([orderOf(second), second.status]).toEqual(["planner", "waiting"]);
+    expect(orderOf(await build(await second.answer(false)))).toBe("planner");
+  });
+
   it("is not taken for a follow-up when its call is repeated", async () => {
     const { first, again } = await following(down("decide"));
     const repeat = () => again({ task_description: "Count higher" }, { idempotencyKey: "k" });
@@ -300,6 +320,7 @@ it("an idempotency key starts one run, however many ask at once, and only for on
   const runs = await Promise.all([1, 2, 3].map(() => runWorkflow({ task: "Go", ...options })));
   expect([new Set(runs.map(({ id }) => id)).size, (await options.journal.list()).length]).toEqual([1, 1]);
   await expect(runWorkflow({ task: "Stop", ...options })).rejects.toThrow("Use a new key");
+  await expect(runWorkflow({ task: "Go", approvePlan: true, ...options })).rejects.toThrow("Use a new key");
 });
 
 it("a run is canceled through its journal, whether it has a host or waits", async () => {

@@ -1,5 +1,6 @@
 import { fork } from "node:child_process";
 import { Refusal } from "../../refusal.ts";
+import type { ForkOptions } from "../fork.ts";
 import type { Answer } from "../resume.ts";
 import type { RunOptions } from "../run.ts";
 
@@ -13,6 +14,7 @@ type Plain = Pick<RunOptions, "task" | "input" | "approvePlan" | "idempotencyKey
 export type Order =
   | { readonly type: "run" }
   | { readonly type: "resume"; readonly run: string }
+  | ({ readonly type: "fork"; readonly run: string } & Pick<ForkOptions, "from" | "attempt">)
   | { readonly type: "answer"; readonly run: string; readonly answer: Answer };
 
 export type Job = Order & { readonly root: string; readonly options: Plain };

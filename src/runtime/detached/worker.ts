@@ -3,6 +3,7 @@ import { match } from "ts-pattern";
 import { durableJournal } from "../../journal/durable.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { gitWorkspace } from "../../workspace/git/workspace.ts";
+import { forkRun } from "../fork.ts";
 import type { Progress } from "../progress.ts";
 import { answerRun, resumeRun } from "../resume.ts";
 import { runWorkflow } from "../run.ts";
@@ -30,6 +31,7 @@ try {
   const { id } = await match(job)
     .with({ type: "run" }, () => runWorkflow({ ...options, recordsBeforeSetup: true }))
     .with({ type: "resume" }, ({ run }) => resumeRun(run, options))
+    .with({ type: "fork" }, ({ run, from, attempt }) => forkRun(run, { ...options, from, attempt }))
     .with({ type: "answer" }, ({ run, answer }) => answerRun(run, answer, options))
     .exhaustive();
   await tell({ id, notices });

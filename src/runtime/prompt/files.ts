@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { ObjectStore } from "../../objects/store.ts";
 import { listFiles, readFoldersAbove } from "../../objects/tree.ts";
 import { isEnvironmentFile } from "../../review/fence.ts";
+import { naming } from "../../review/limits.ts";
 import { describeUnsafeName, folderOf, foldersAbove, joinPath, MODE } from "../../review/paths.ts";
 import { entriesOf, NO_PLAN } from "../../review/plan.ts";
 import { entryAt, fileAt } from "../../review/resolve.ts";
@@ -18,7 +19,7 @@ const MAX_GUIDANCE_LENGTH = 32_000;
 
 const GUIDANCE_FILES = ["AGENTS.md", "CLAUDE.md"];
 const KEY_FILE =
-  /(?:^|\/)(?:\.(?:npmrc|netrc|pypirc|git-credentials|htpasswd)|id_(?:rsa|ecdsa|ed25519))$|\.(?:env|pem|key|p12|pfx|tfvars)$/i;
+  /(?:^|\/)(?:\.(?:npmrc|netrc|pypirc|git-credentials|htpasswd|pgpass|my\.cnf|s3cfg|boto|vault-token|aws\/credentials|kube\/config|docker\/config\.json)|id_(?:[rd]sa|ecdsa|ed25519))$|\.(?:env|pem|key|p12|pfx|tfvars)$/i;
 
 export type Rendering = () => string;
 
@@ -53,7 +54,8 @@ export async function loadFiles(
     tree,
     paths.filter((path) => !describeUnsafeName(path)),
   );
-  await objects.load(paths.flatMap((path) => fileAt(folders, path)?.id ?? []));
+  const found = paths.map((path) => [path, fileAt(folders, path)?.id] as const);
+  await objects.load(found.flatMap(([, id]) => id ?? [])).catch(naming(() => found));
   const items = await Promise.all(
     paths.map(async (path) => {
       const entry = path === "" ? { mode: MODE.folder, id: tree } : entryAt(folders, path);

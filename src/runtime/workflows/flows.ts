@@ -8,9 +8,10 @@ import type { Advance, ResultOf } from "../../stages/types.ts";
 import { type Asked, Body } from "../../workflows/flow/body.ts";
 import type { Config } from "../config.ts";
 import { withDeadline } from "../deadline.ts";
+import { digestOf, type Exchange } from "../history.ts";
 import type { Flows, Host } from "../types.ts";
 import { type Loaded, loadChild, type Shelf, withInput } from "./catalog.ts";
-import { digestOf, mount } from "./mount.ts";
+import { mount } from "./mount.ts";
 import { descriptionIn, isPipeline, readRequest, scopeFor } from "./pipeline.ts";
 
 const MAX_DEPTH = 3;
@@ -25,12 +26,6 @@ interface Running {
   readonly depth: number;
   children: number;
   body?: Body;
-}
-
-/** A request to go on, and what the body then did. */
-export interface Advanced {
-  readonly request: Advance;
-  readonly result: ResultOf<"advanced">;
 }
 
 /** The task of a child that is handed some text, a step's result, or any other value. */
@@ -49,7 +44,8 @@ async function scopeOfChild(
 ): Promise<Omit<Scope, "prefix">> {
   if (!isPipeline(workflow))
     return { task: taskFrom(input) ?? above.task, input: typeof input === "string" ? undefined : input };
-  const request = readRequest(input, workflow);
+  const { task, ...rest } = Object(input);
+  const request = readRequest(typeof task === "string" ? { ...rest, task_description: task } : input, workflow);
   const unusable = ["evaluation_models", "decide_model", "models", "continuation_id"].find((key) => key in request);
   if (unusable) throw new Error(`A pipeline that is a child takes no "${unusable}". It has the run's agents.`);
   return scopeFor(request, descriptionIn(request) ?? above.task ?? "", host);
@@ -61,10 +57,13 @@ export class FlowRunner implements Flows {
   readonly #flows = new Map<string, Running>();
   /** The body that asked for each step, and its own id for it. */
   readonly #askers = new Map<string, { readonly body: Body; readonly id: string }>();
+  /** The id of the run that this one was forked from in the end, whose children's folders it keeps. */
+  readonly #lineage: string | undefined;
   readonly #shelf: Shelf;
   readonly #timeoutMs: Config["timeout"];
 
-  constructor(workflow: Running["workflow"], input: unknown, shelf: Shelf, timeoutMs: number) {
+  constructor(workflow: Running["workflow"], input: unknown, shelf: Shelf, timeoutMs: number, lineage?: string) {
+    this.#lineage = lineage;
     this.#flows.set("", { workflow, input, depth: 0, children: 0 });
     this.#shelf = shelf;
     this.#timeoutMs = timeoutMs;
@@ -89,13 +88,16 @@ export class FlowRunner implements Flows {
   };
 
   /** Runs each unfinished body against its recorded results. It refuses if a body now asks for anything else. */
-  async catchUp(history: readonly Advanced[], isDone: (step: string) => boolean, host: Host): Promise<void> {
+  async catchUp(history: readonly Exchange[], isDone: (step: string) => boolean, host: Host): Promise<void> {
     for (const { request, result } of history) {
+      if (request.type !== "advance" || result.type !== "advanced") continue;
       const { scope } = request;
       const running = this.#flows.get(scope.prefix);
       if (!running) continue;
       const changed = (how: string) =>
-        new Refusal(`flow-changed: ${running.workflow.source} ${how} Put it back as it was, or start a new run.`);
+        new Refusal(
+          `flow-changed: ${running.workflow.source} ${how} Put it back as it was, or keep the steps that still hold with "planbound fork ${host.run}".`,
+        );
       const body = await this.#goOn(scope, request.outputs, host);
       const count = result.calls.length;
       if (count > 0) {
@@ -152,7 +154,7 @@ export class FlowRunner implements Flows {
       this.#flows.set(prefix, { workflow, input: input ?? {}, depth: parent.depth + 1, children: 0 });
     }
     const scope = { ...(await scopeOfChild(workflow, host.mask(input), above, host)), prefix };
-    const taskId = `${host.run}-${digestOf(prefix).slice(0, 6)}`;
+    const taskId = `${this.#lineage ?? host.run}-${digestOf(prefix).slice(0, 6)}`;
     return { ...(await mount(await withInput(workflow, input), scope, taskId, host)), id: step.id };
   }
 }

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { match } from "ts-pattern";
 import type { StepSpec } from "../../kernel/types.ts";
 import { redact } from "../../process/credentials.ts";
@@ -13,9 +12,6 @@ import type { Loaded } from "./catalog.ts";
 import { readSettings, readTask, TASKS } from "./zenflow.ts";
 
 type Site = Pick<Host, "cast" | "session" | "objects" | "conceal" | "maskStep" | "maskCommand">;
-
-export const digestOf = (value: unknown) =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
 
 /** The one step that conducts a workflow. `taskId` names the folder of its artifacts, if it has any. */
 export async function mount(workflow: Loaded, scope: Scope, taskId: string, site: Site): Promise<Omit<StepSpec, "id">> {
@@ -37,7 +33,7 @@ export async function mount(workflow: Loaded, scope: Scope, taskId: string, site
 async function checklistTerms(text: string, path: string | null, given: Scope, taskId: string, site: Site) {
   const { session, objects, conceal, maskCommand } = site;
   const task = readTask(path, session.root);
-  const scope = { ...given, folder: task?.folder ?? `${TASKS}/${taskId}` };
+  const scope = { ...given, folder: given.folder ?? task?.folder ?? `${TASKS}/${taskId}` };
   const original = objects.putText(redact(withPlaceholders(text, scope.folder), conceal));
   const earlier = Array.from(task?.files ?? [], ([file, bytes]) => {
     const content = decodeText(bytes);

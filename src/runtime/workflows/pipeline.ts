@@ -69,7 +69,17 @@ export const isPipeline = ({ outline }: Workflow) => outline.some(({ step }) => 
 export function readRequest(input: unknown, workflow: Workflow): Request {
   const flags = workflow.format === "markdown" ? workflow.flags : [];
   const given = typeof input === "string" ? { task_description: input } : (input ?? {});
-  return checked(closedObject({ ...v.entriesFromList(flags, v.optional(flag)), ...REQUEST }), given, "Bad input");
+  const request = checked(
+    closedObject({ ...v.entriesFromList(flags, v.optional(flag)), ...REQUEST }),
+    given,
+    "Bad input",
+  );
+  const hasPanel = workflow.outline.some(({ step }) => step.stage === "consensus");
+  const idle = Object.entries(request).find(([key, value]) =>
+    key === "evaluation_models" ? !hasPanel : value === true && !flags.includes(key),
+  );
+  if (idle) throw new Refusal(`Bad input: ${workflow.name} has no step that "${idle[0]}" bears on. Leave it out.`);
+  return request;
 }
 
 export const descriptionIn = (request: Request) =>
@@ -158,11 +168,13 @@ async function findContextFiles(
 
 /** What a follow-up is told of an earlier run, and of those that it followed in turn. The newest survives a cut. */
 export async function backgroundFrom(earlier: RunResult, journal: Journal): Promise<string> {
-  const background = rootTermsOf(await journal.read(earlier.id))?.scope.background;
+  const entries = await journal.read(earlier.id);
+  const background = rootTermsOf(entries)?.scope.background;
   const [older] = await journal.objects(background ? [background] : []);
   const results = earlier.steps.filter(({ stage, outcome }) => outcome === "done" && isAdvising(stage));
   const account = {
-    task: earlier.task,
+    task: rootTermsOf(entries)?.scope.task ?? earlier.task,
+    ...(earlier.changed.length > 0 && { changed: earlier.changed, note: "The user may not have applied this change." }),
     status: earlier.status,
     reason: earlier.reason,
     ...(results.length > 0

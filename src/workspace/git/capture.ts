@@ -1,8 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { TooLarge } from "../../review/limits.ts";
 import { MODE, parentsOf } from "../../review/paths.ts";
 import type { FileChange } from "../../review/types.ts";
-import { statBeneath } from "../files.ts";
+import { statBeneath, statOf } from "../files.ts";
 import type { Traces } from "../types.ts";
 import { diffTrees } from "./changes.ts";
 import { isPackageFolder } from "./dependencies.ts";
@@ -30,6 +31,7 @@ export async function capture<T>(
   listing: Listing,
   wanted: readonly string[],
   work: () => Promise<T>,
+  maxFileBytes = Infinity,
 ): Promise<{ value: T } & Traces & Seen> {
   const { git, dir } = slot;
   // Installed packages and the setup's output are not the agent's doing.
@@ -37,6 +39,15 @@ export async function capture<T>(
   const isNew = (path: string) => !provided.has(path);
   const value = await work();
 
+  // Refusing a file by its size alone spares git from reading it.
+  const touched =
+    maxFileBytes === Infinity
+      ? []
+      : await git.fields(["ls-files", "-z", "--modified", "--others", "--exclude-standard"]);
+  for (const path of touched.filter(isNew)) {
+    const size = statOf(join(dir, path))?.size ?? 0;
+    if (size > maxFileBytes) throw new TooLarge(path, size);
+  }
   await git.bytes(["add", "--update"]);
   const wantedFiles = wanted.filter((path) => statBeneath(dir, path)?.isFile());
   const wantedFolders = wanted.filter((path) => path.endsWith("/")).map((path) => `:(literal)${path}`);

@@ -27,6 +27,8 @@ const NEUTRAL_ENVIRONMENT = { LC_ALL: "C", GIT_OPTIONAL_LOCKS: "0" };
 export interface GitOptions {
   readonly input?: string | Uint8Array;
   readonly env?: NodeJS.ProcessEnv;
+  /** Git is ended once it has written more than this, and its exit status is then null. */
+  readonly maxBytes?: number;
 }
 
 export interface GitExit {
@@ -48,14 +50,19 @@ export class Git {
   }
 
   /** For commands whose exit status is an answer. */
-  attempt(args: readonly string[], { input, env }: GitOptions = {}): Promise<GitExit> {
+  attempt(args: readonly string[], { input, env, maxBytes = Infinity }: GitOptions = {}): Promise<GitExit> {
     return new Promise((resolve, reject) => {
       const child = spawn("git", ["-C", this.#cwd, ...NEUTRAL_SETTINGS, ...this.#leading, ...args], {
         env: { ...this.#env, ...env },
       });
       const stdout: Buffer[] = [];
       const stderr: Buffer[] = [];
-      child.stdout.on("data", (chunk) => stdout.push(chunk));
+      let room = maxBytes;
+      child.stdout.on("data", (chunk) => {
+        stdout.push(chunk);
+        room -= chunk.length;
+        if (room < 0) child.kill("SIGKILL");
+      });
       child.stderr.on("data", (chunk) => stderr.push(chunk));
       // Git may exit without reading its input, and then its status tells why.
       child.stdin.on("error", () => {}).end(input);

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { MAX_FILE_BYTES } from "../../review/limits.ts";
 import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { runApart, runCommand, type Terms } from "../command.ts";
 import { afterFailedSetup, throwFailedSetup } from "../failed-setup.ts";
@@ -99,7 +100,13 @@ export function openJobs(
         // A setup that fails on this tree may be just what the agent has come to mend.
         await provide(held, job, signal);
         const listing = await listingOf(job.tree);
-        const { value, changes, ignored } = await capture(held.slot, listing, job.collect, () => work(held.slot.dir));
+        const { value, changes, ignored } = await capture(
+          held.slot,
+          listing,
+          job.collect,
+          () => work(held.slot.dir),
+          MAX_FILE_BYTES,
+        );
         return { value, changes, ignored };
       }),
     close,

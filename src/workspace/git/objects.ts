@@ -1,10 +1,19 @@
 import { createHash } from "node:crypto";
 import { deflateSync } from "node:zlib";
 import type { GitObject, HashName } from "../../objects/store.ts";
+import { inMebibytes, MAX_BATCH_BYTES, MAX_FILE_BYTES, TooLarge } from "../../review/limits.ts";
 import type { Git } from "./git.ts";
 
+/** Most loads are smaller than this, and need no second process to ask for their sizes. */
+const UNMEASURED_BYTES = 8 * 1024 * 1024;
+
 export async function readObjects(git: Git, ids: readonly string[]): Promise<GitObject[]> {
-  const output = await git.bytes(["cat-file", "--batch", "--buffer"], { input: ids.map((id) => `${id}\n`).join("") });
+  const [query, input] = [["cat-file", "--batch", "--buffer"], ids.map((id) => `${id}\n`).join("")];
+  // Git streams a large loose object, so asking for one costs little until it is all read.
+  const first = await git.attempt(query, { input, maxBytes: UNMEASURED_BYTES });
+  const isWhole = first.exitCode === 0 && first.stdout.length <= UNMEASURED_BYTES;
+  if (!isWhole) refuseOversize(await git.text(["cat-file", "--batch-check=%(objectsize)"], { input }), ids);
+  const output = isWhole ? first.stdout : await git.bytes(query, { input });
   let start = 0;
   return ids.map((id) => {
     const bodyStart = output.indexOf("\n", start) + 1;
@@ -13,6 +22,17 @@ export async function readObjects(git: Git, ids: readonly string[]): Promise<Git
     start = bodyStart + Number(size) + 1;
     return { type, bytes: output.subarray(bodyStart, start - 1) };
   });
+}
+
+function refuseOversize(listed: string, ids: readonly string[]): void {
+  const sizes = listed.split("\n").map((size) => Number(size) || 0);
+  const index = sizes.findIndex((size) => size > MAX_FILE_BYTES);
+  if (index >= 0) throw new TooLarge(ids[index] as string, sizes[index] as number);
+  const total = sizes.reduce((sum, size) => sum + size, 0);
+  if (total > MAX_BATCH_BYTES)
+    throw new Error(
+      `The files come to ${inMebibytes(total)}, and a batch may have ${inMebibytes(MAX_BATCH_BYTES)}. Split the work.`,
+    );
 }
 
 /** As git does on a fetch, this many objects or more stay in their pack: a file for each is slow to write. */

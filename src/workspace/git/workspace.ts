@@ -8,7 +8,9 @@ function defaultCacheDir(): string {
   return join(isAbsolute(cacheHome) ? cacheHome : join(homedir(), ".cache"), "planbound");
 }
 
+export const cacheDirOf = (given: string | undefined) => resolve(given ?? defaultCacheDir());
+
 /** The git repository that holds `dir`. Its scratch checkouts are pooled in `cacheDir`. */
 export const gitWorkspace = (dir: string, { cacheDir }: { readonly cacheDir?: string } = {}): Workspace => ({
-  open: async () => (await import("./session.ts")).openSession(dir, resolve(cacheDir ?? defaultCacheDir())),
+  open: async () => (await import("./session.ts")).openSession(dir, cacheDirOf(cacheDir)),
 });

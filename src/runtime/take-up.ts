@@ -1,0 +1,113 @@
+import type { Appendage, Entry } from "../journal/types.ts";
+import { lookUp, valuesOf } from "../kernel/table.ts";
+import type { RunState, StepSpec } from "../kernel/types.ts";
+import { SCRIPTED } from "../models/scripted.ts";
+import { Refusal } from "../refusal.ts";
+import { ROOT } from "../stages/names.ts";
+import { treeOf } from "../stages/questions.ts";
+import type { Roles } from "../stages/types.ts";
+import type { Lineup } from "./casting/cast.ts";
+import type { Casting } from "./casting/choice.ts";
+import { recast } from "./casting/stored.ts";
+import type { History } from "./history.ts";
+import { carryOn, confine, type HostOptions, type Opened, setUp, withWorkspace } from "./host.ts";
+import type { Arrival } from "./loop.ts";
+import { launchOf, type RunResult } from "./summary.ts";
+import type { Launch } from "./types.ts";
+
+// Giving a run a new host, be it to resume it, to answer it, or to go on with a fork.
+
+/** The task, the fence and the commands stay as the run began. The agents and the budget may change. */
+export type ResumeOptions = Omit<HostOptions, "test" | "setup" | "lock" | "allow" | "protect" | "unprotect">;
+
+export interface Taking {
+  readonly casting: Casting;
+  readonly key?: string | undefined;
+  readonly answers?: (opened: Opened) => Arrival[];
+  /** What to do instead, if the workflow's steps have been edited. By default, the run keeps those that it had. */
+  readonly ifEdited?: (digest: string) => Promise<RunResult>;
+  /** A history that is not in the journal yet, and goes there only if the run can go on. */
+  readonly unsaved?: { readonly objects: Appendage["objects"]; readonly save: () => Promise<void> };
+}
+
+/** Makes a run's objects readable again, and reads its workflow as that now is. `tree` must be in the workspace. */
+export async function recall(
+  id: string,
+  entries: readonly Entry[],
+  tree: string,
+  { workflow }: ResumeOptions,
+  opened: Opened,
+  unsaved?: Appendage["objects"],
+) {
+  const { session, journal, objects } = opened;
+  await session.read([tree]).catch(() => {
+    throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
+  });
+  // The replies and logs of earlier entries are in the journal alone.
+  const stored = unsaved?.values() ?? (await journal.objects(entries.flatMap((entry) => entry.objects)));
+  for (const { bytes, type } of stored) objects.put(bytes, type);
+  return launchOf(entries).workflow && (await import("./workflows/reprise.ts")).reprise(entries, workflow, opened);
+}
+
+/** `foreseen` are the steps of its workflow's text, which the kernel learns of only as their turn comes. */
+function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch, foreseen: readonly StepSpec[] = []): Lineup {
+  const coming = foreseen.filter(({ id }) => !lookUp(steps, id)).map((spec) => ({ spec, phase: "pending" }));
+  const all = [...valuesOf(steps), ...coming];
+  // In the seven stages, work may be sent back to a step that is done.
+  const pending = all.filter(
+    ({ phase, spec }) => !["panelist", "voter"].includes(spec.stage) && (!workflow || phase !== "done"),
+  );
+  return {
+    steps: all.map(({ spec }) => spec),
+    pending: pending.map(({ spec }) => spec),
+    isOpen: workflow !== undefined && workflow.format !== "yaml",
+    mayRehearse: workflow?.isBuiltIn ?? true,
+  };
+}
+
+export function takeUp(
+  id: string,
+  history: History,
+  options: ResumeOptions & { readonly signal: AbortSignal },
+  taking: Taking,
+): Promise<RunResult> {
+  const { casting, key, answers, ifEdited, unsaved } = taking;
+  const { state, entries, exchanges } = history;
+  const { work, resumptions } = state;
+  const earlier = launchOf(entries);
+  return withWorkspace(options, async (opened) => {
+    const programme = await recall(id, entries, treeOf(work), options, opened, unsaved?.objects);
+    if (programme?.edit) {
+      const { digest, source } = programme.edit;
+      opened.notify(
+        `${source} has been edited.${ifEdited ? "" : ` This run keeps the steps that it began with, and "planbound fork ${id}" would take the new ones.`}`,
+      );
+      if (ifEdited) return ifEdited(digest);
+    }
+    const cast = await opened.castFor(
+      recast(earlier, casting, opened.session.root),
+      lineupOf(state, earlier, programme?.foreseen),
+    );
+    const host = { ...opened, run: id, cast, flows: programme?.flows, budget: programme?.budget ?? opened.budget };
+    // Code that a real model wrote stays in the sandbox, whoever answers from now on.
+    const wasReal = exchanges.some(({ usage }) => usage && usage.agent !== SCRIPTED);
+    const { runsCommands = true, lineage } = earlier;
+    host.cast = await confine(opened, cast, { runsCommands, wasReal, copy: programme?.settings.copy_files });
+    // A detached run is recorded before its setup, so that may never have run.
+    if (runsCommands && exchanges.length === 0) await setUp(opened, work.commands, work.base);
+    const isDone = (step: string) => lookUp(state.steps, step)?.phase === "done";
+    if (!isDone(ROOT))
+      await host.flows?.catchUp(exchanges, isDone, { ...host, signal: options.signal, tested: new Map() });
+
+    await unsaved?.save();
+    const launch: Launch = { ...cast.stored, runsCommands, key, lineage, workflow: programme?.launched };
+    const event = {
+      type: "run-resumed",
+      atMs: Date.now(),
+      count: resumptions + 1,
+      budget: host.budget,
+      launch,
+    } as const;
+    return carryOn(host, history, [{ event }, ...(answers?.(opened) ?? [])]);
+  });
+}

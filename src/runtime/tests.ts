@@ -1,0 +1,40 @@
+import { redact } from "../process/credentials.ts";
+import type { ResultOf, Test } from "../stages/types.ts";
+import { readChange } from "./derive.ts";
+import { digestOf, type History } from "./history.ts";
+import { storeTree } from "./trees.ts";
+import type { Host } from "./types.ts";
+
+const keyOf = (tree: string | undefined, { command, setup }: Test) => digestOf([tree, command, setup]);
+
+/** A failure is not carried over to a new host, since its cause may be what the user has just mended. */
+export const passedIn = ({ exchanges }: History): Host["tested"] =>
+  new Map(
+    exchanges.flatMap(({ request, result }) =>
+      request.type === "test" && result.type === "tested" && result.exitCode === 0
+        ? [[keyOf(result.tree, request), result]]
+        : [],
+    ),
+  );
+
+/** A tree is not tested twice by the same command. Asking again would only give a flaky test a second roll. */
+export async function runTests(request: Test, host: Host): Promise<ResultOf<"tested">> {
+  const { revert, command, setup, timeoutMs } = request;
+  const tree = revert ? await revertedTree(host, request.tree, revert) : request.tree;
+  const known = host.tested.get(keyOf(tree, request));
+  if (known) return known;
+  const { exitCode, output } = await host.session.run(
+    { tree, command, setup, timeoutMs, network: false, collect: [] },
+    host.signal,
+  );
+  const result = { type: "tested", tree, exitCode, log: host.objects.putText(redact(output, host.conceal)) } as const;
+  if (exitCode !== null) host.tested.set(keyOf(tree, request), result);
+  return result;
+}
+
+async function revertedTree(host: Host, tree: string, { change, paths }: NonNullable<Test["revert"]>): Promise<string> {
+  const reverted = new Set(paths);
+  const changes = (await readChange(host.objects, change)).filter(({ path }) => reverted.has(path));
+  const undoing = changes.map(({ path, before }) => ({ path, after: before }));
+  return storeTree({ ...host, objects: host.objects.fork() }, tree, undoing);
+}
