@@ -241,7 +241,8 @@ describe("the original tests", () => {
       { planner: [plan(["a.test.js", "new.test.js"])], coder },
       { ...tested, passes: (tree) => seen.push(tree) },
     );
-    expect(seen).toEqual([tested.files, result.files, tested.files]);
+    // Without them the tree is the base again, which has passed already.
+    expect(seen).toEqual([tested.files, result.files]);
     expect(outputOf(result, "tester").originalTests).toBe("passed");
   });
 });

@@ -2,6 +2,7 @@ import { expect } from "vitest";
 import {
   answerRun,
   exportRun,
+  forkRun,
   memoryJournal,
   memoryWorkspace,
   readArtifact,
@@ -66,6 +67,7 @@ export async function play(workflow, script = {}, { files = FILES, shell = toySh
       artifact: async (name) => String(await readArtifact(journal, run, name)),
       answer: async (isYes, rest, changes) =>
         checked(await answerRun(run.id, { isYes, ...rest }, { ...options, ...changes })),
+      fork: async (changes) => checked(await forkRun(run.id, { ...options, ...changes })),
       resume: async (changes) => checked(await resumeRun(run.id, { ...options, ...changes })),
     };
   }
