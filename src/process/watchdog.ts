@@ -19,18 +19,30 @@ export interface Watchdog {
   dismiss(): void;
 }
 
-export function startWatchdog(): Watchdog {
-  const shell = spawn("/bin/sh", ["-c", SCRIPT, "planbound-watchdog", process.execPath, REAPER], {
+/** A shell whose input closes when this process dies. It is given Node, and then `args`. */
+function watch(script: string, args: readonly string[], env: NodeJS.ProcessEnv) {
+  const shell = spawn("/bin/sh", ["-c", script, "planbound-watchdog", process.execPath, ...args], {
     cwd: "/",
-    env: {},
+    env,
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
   // Losing the watchdog is no reason to fail the work that it guards.
   shell.on("error", () => {});
   shell.stdin?.on("error", () => {});
+  return shell;
+}
+
+export function startWatchdog(): Watchdog {
+  const shell = watch(SCRIPT, [REAPER], {});
   return {
     guard: ({ tag, groups }) => void shell.stdin?.write(`${JSON.stringify(tag)} ${groups.join(" ")}\n`),
     dismiss: () => void shell.kill("SIGKILL"),
   };
+}
+
+/** Has Node run a script with these arguments, should this process die before it calls the result. */
+export function onDeath(script: URL, ...args: string[]): () => void {
+  const shell = watch('read -r _; exec "$@"', [fileURLToPath(script), ...args], process.env);
+  return () => void shell.kill("SIGKILL");
 }

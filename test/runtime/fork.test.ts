@@ -23,7 +23,9 @@ describe("a fork", () => {
     ]);
     expect([fork.forkedFrom, fork.steps[0].agent, (await first.resume()).tree]).toEqual([first.id, "spy", first.tree]);
     expect(fork.commands).toHaveLength(4);
-    expect(fork.notices.join("\n")).toMatch(/Kept: +planner\n.*No longer valid: coder, senior-reviewer, writer, tester/);
+    expect(fork.notices.join("\n")).toMatch(
+      /Kept: +planner\n.*No longer valid: coder, senior-reviewer, writer, tester/,
+    );
   });
 
   it("can start at a later attempt, for a second opinion on the last batch", async () => {

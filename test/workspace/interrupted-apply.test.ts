@@ -76,6 +76,8 @@ describe("an apply that stops halfway", () => {
     const script = `import fs from "node:fs";
       const [module, run, fatal] = process.argv.slice(1);
       const { applyRun } = await import(module);
+      // Its watchdog must do nothing, as if that had been killed too.
+      process.execPath = "true";
       const rename = fs.renameSync;
       let count = 0;
       fs.renameSync = (...paths) => {

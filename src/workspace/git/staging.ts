@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { tryLock } from "../../process/lock.ts";
+import { onDeath } from "../../process/watchdog.ts";
 import { Refusal } from "../../refusal.ts";
 import { removeAll } from "../files.ts";
 import type { Repository } from "./repository.ts";
@@ -36,6 +37,7 @@ export const withStaging = <T>(repository: Repository, work: (staging: Staging) 
     const name = `.planbound-apply-${randomBytes(6).toString("hex")}`;
     const { dir, ...folders } = foldersOf(repository, name);
     fs.writeFileSync(recordOf(repository), name, { flush: true });
+    const dismiss = onDeath(new URL("undo.js", import.meta.url), repository.root);
     try {
       fs.mkdirSync(dir, { mode: 0o700 });
       fs.writeFileSync(join(dir, ".gitignore"), "*\n");
@@ -43,6 +45,7 @@ export const withStaging = <T>(repository: Repository, work: (staging: Staging) 
       fs.mkdirSync(folders.outgoing);
       return await work({ ...folders, index: join(dir, "index"), startedMs: fs.statSync(dir).ctimeMs });
     } finally {
+      dismiss();
       // While the plan exists, the folder holds the only copy of some of the user's files.
       if (!fs.existsSync(folders.plan)) recover(repository);
     }
