@@ -8,6 +8,9 @@ import type { Appendage, Journal } from "./types.ts";
 
 const CANCEL_POLL_MS = 100;
 
+/** SQLITE_CORRUPT and SQLITE_NOTADB. After any other error the journal is whole, and must stay where it is. */
+const DAMAGE_CODES = [11, 26];
+
 /** A repository's journal lives in its git folder, where it is no part of the checkout. */
 function journalFileFor(dir: string): string {
   const dotGit = resolve(dir, ".git");
@@ -32,7 +35,10 @@ export function durableJournal(dir: string): Journal {
       .catch((error) => {
         opening = undefined;
         if (error instanceof Refusal) throw error;
-        throw new Refusal(`Cannot open the journal ${file}: ${messageOf(error)}. Restore it, or move it aside.`);
+        const advice = DAMAGE_CODES.includes(error.errcode)
+          ? "Restore it, or move it aside"
+          : "Check that its disk has room, and that you may write there";
+        throw new Refusal(`Cannot open the journal ${file}: ${messageOf(error)}. ${advice}.`);
       });
     return opening;
   }

@@ -1,5 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { messageOf } from "../refusal.ts";
 
 /**
  * Takes an exclusive lock and returns its release, or null if someone holds it. Node has no file lock of its own, and
@@ -15,6 +16,6 @@ export async function tryLock(file: string): Promise<(() => void) | null> {
   } catch (error) {
     db.close();
     if (/database is locked/.test(String(error))) return null;
-    throw error;
+    throw new Error(`Cannot lock ${file}: ${messageOf(error)}. Mend that, and try again.`, { cause: error });
   }
 }

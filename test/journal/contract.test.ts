@@ -115,6 +115,12 @@ describe("the durable journal's file", () => {
       expect(fs.existsSync(join(dir, folder, "planbound/journal.db"))).toBe(true);
   });
 
+  it("is not called damaged when it only cannot be reached", async () => {
+    const folder = tempFolder();
+    fs.mkdirSync(join(folder, "journal.db"));
+    await expect(durable(folder).list()).rejects.toThrow(/Cannot open the journal.*disk has room/);
+  });
+
   it.each([
     [
       "a newer format",
