@@ -11,7 +11,7 @@ export async function tryLock(file: string): Promise<(() => void) | null> {
   mkdirSync(dirname(file), { recursive: true });
   const db = new DatabaseSync(file);
   try {
-    db.exec("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE");
+    db.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
     return () => db.close();
   } catch (error) {
     db.close();

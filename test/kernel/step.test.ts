@@ -1,10 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { createStep, initialState } from "../../src/index.ts";
+import { lower } from "../../src/kernel/budget.ts";
 
 const DONE = { type: "done", output: null, findings: [] };
 const WAIT = { type: "waiting", output: "May I?", findings: [] };
 const FAIL = { type: "failed", ending: { status: "failed", reason: "It broke." }, output: null, findings: [] };
+const AGAIN = { ...DONE, type: "again" };
 const FINDING = { rule: "rule", path: null, message: "Mend it." };
 const back = (to) => ({
   ...FAIL,
@@ -17,9 +19,10 @@ const back = (to) => ({
 /** Stages that know nothing of coding: `job` asks for one thing and ends however it is told to. */
 const step = createStep({
   job: (stage, event) =>
-    event.type === "started"
+    event.type === "started" || event.type === "children-done"
       ? { state: stage, effects: [{ type: "work", heard: event }] }
       : { state: { ...stage, outcome: event.outcome }, effects: [] },
+  paying: (stage) => ({ state: stage, effects: [{ type: "work", paid: true }] }),
   pair: (stage, event) =>
     event.type === "started"
       ? { state: { ...stage, memory: 0 }, effects: [{ type: "work" }, { type: "work" }] }
@@ -45,6 +48,9 @@ function start(steps, budget = {}) {
     end: (id, outcome = DONE, more = {}) =>
       run.send({ type: "result-arrived", key: run.keyOf(id), result: { type: "told", outcome }, ...more }),
     started: () => run.decisions.filter(({ type }) => type === "step-started").map(({ step }) => step),
+    heard: (id) => run.effects.findLast(({ step }) => step === id).request.heard,
+    ended: () =>
+      run.decisions.filter(({ type }) => type === "step-ended").map(({ step, outcome }) => `${step} ${outcome}`),
     abandoned: () => run.decisions.filter(({ outcome }) => outcome === "abandoned").map(({ step }) => step),
   };
   return run.send({ type: "run-started", id: "run", title: "Task", work: null, steps, budget });
@@ -247,6 +253,144 @@ describe("the budget", () => {
       .end("a", DONE, { ...usage(null), atMs: 9000 });
     expect(run.state.spent).toMatchObject({ tokens: 50, dollars: 0, wallclockMs: 5 });
   });
+});
+
+describe("children", () => {
+  const handing = (until, ...steps) => ({ ...DONE, type: "delegated", until, steps });
+
+  it("wake their parent when all are done, or when any is", () => {
+    const following = (until) =>
+      start([job("p")])
+        .end("p", handing(until, job("a"), job("b")))
+        .end("a");
+    expect([following("all").state.running, following("any").state.running]).toEqual([["b"], ["b", "p"]]);
+    expect(
+      following("all")
+        .end("b")
+        .heard("p")
+        .outputs.map(({ step }) => step),
+    ).toEqual(["a", "b"]);
+  });
+
+  it("do not wake it once the run has failed", () => {
+    const run = start([job("p"), job("x")])
+      .end("p", handing("all", job("a")))
+      .end("x", FAIL)
+      .end("a");
+    expect([run.state.status, run.ended()]).toEqual(["failed", ["x failed", "a done"]]);
+  });
+});
+
+describe("the record", () => {
+  it("has an attempt end only when it is over, and a status only when it changes", () => {
+    const run = start([job("a")])
+      .end("a", WAIT)
+      .end("a", AGAIN)
+      .end("a", AGAIN)
+      .end("a");
+    expect(run.ended()).toEqual(["a back", "a back", "a done"]);
+    expect(run.decisions.flatMap(({ status }) => status ?? [])).toEqual(["running", "waiting", "running", "succeeded"]);
+  });
+
+  it("is untouched by a second start, an unknown key, time in which nothing ran, and a resumption after success", () => {
+    const [live, closing, over] = [start([job("a")]), start([job("a"), LAST]).end("a"), start([job("a")]).end("a")];
+    for (const [{ state }, event] of [
+      [live, { type: "run-started", steps: [job("b")], budget: {} }],
+      [live, { type: "result-arrived", key: "ghost:1" }],
+      [live, { type: "time-passed" }],
+      [closing, { type: "time-passed", atMs: 5 }],
+      [over, { type: "run-resumed", count: 1 }],
+    ])
+      expect(step(state, { atMs: 0, ...event }).state).toBe(state);
+  });
+
+  it("ends for good when a run is refused after it was recorded", () => {
+    const run = start([job("a")]).send({ type: "run-refused", reason: "No setup." });
+    expect(run.state.ending).toEqual({ status: "failed", reason: "No setup." });
+    expect(run.decisions.at(-2)).toEqual({
+      type: "step-ended",
+      step: "a",
+      outcome: "abandoned",
+      output: null,
+      findings: [],
+    });
+  });
+
+  it("has each closing step run once, whatever it is said to depend on, and none can send work back", () => {
+    const run = start([job("a"), job("first", ["ghost"], { always: true }), LAST])
+      .end("a")
+      .end("first")
+      .end("last", back("a"));
+    expect([run.started(), run.state.ending]).toEqual([
+      ["a", "first", "last"],
+      { status: "failed", reason: "Step last cannot send work back to a." },
+    ]);
+  });
+});
+
+describe("a step that starts", () => {
+  it("is told that it is resumed only where it was cut short", () => {
+    const run = start([job("a")]);
+    expect(run.heard("a").isResumed).toBe(false);
+    run.send({ type: "run-canceled", reason: "Stop" }).send({ type: "run-resumed", count: 1, budget: {} });
+    expect(run.heard("a").isResumed).toBe(true);
+    expect(run.end("a", AGAIN).heard("a").isResumed).toBe(false);
+  });
+
+  it("is not told of findings that it has dealt with", () => {
+    const run = start([job("a", [], { maxReturns: 1 }), job("b", ["a"]), job("c", ["b"])]).end("a");
+    expect(
+      run
+        .end("b", { ...AGAIN, findings: [FINDING] })
+        .end("b")
+        .end("c", back("a"))
+        .end("a")
+        .heard("b").findings,
+    ).toEqual([]);
+  });
+
+  it("does not do so from a queue that it joined before its dependency was sent back", () => {
+    const writes = { writes: true };
+    const run = start([
+      job("w", [], writes),
+      job("a", [], { maxReturns: 1 }),
+      job("queued", ["a"], writes),
+      job("b", ["a"]),
+    ]);
+    expect(run.end("a").end("b", back("a")).end("w").state.running).toEqual(["a"]);
+  });
+});
+
+describe("spending", () => {
+  it("meters the time of all steps but the unmetered, up to a cancellation, and none of a wait", () => {
+    const run = start([job("a"), job("free", [], { unmetered: true }), job("w")]).end("w", WAIT, { atMs: 1 });
+    expect(run.send({ type: "run-canceled", reason: "Stop", atMs: 10 }).state.spent).toMatchObject({
+      wallclockMs: 21,
+      meteredMs: 11,
+    });
+  });
+
+  it("counts passing time while any one step is running", () => {
+    const run = start([job("a"), job("b")]).end("b", AGAIN, { atMs: 10 });
+    expect(run.send({ type: "time-passed", atMs: 10 }).state.spent.wallclockMs).toBe(20);
+  });
+
+  it("stops a step before its next paid call", () => {
+    const run = start([{ id: "a", stage: "paying" }], { tokens: 1 }).end("a", DONE, {
+      usage: { inputTokens: 2, outputTokens: 0 },
+    });
+    expect([run.effects.length, run.state.ending.resumable]).toEqual([1, true]);
+    expect(run.decisions.at(-2)).toEqual({
+      type: "step-ended",
+      step: "a",
+      outcome: "failed",
+      output: null,
+      findings: [],
+    });
+  });
+
+  it("is held to the lower of two limits", () =>
+    expect([lower(1, 2), lower(2, 1), lower(undefined, 3)]).toEqual([1, 1, 3]));
 });
 
 it("any graph, answered in any order, respects dependencies and comes to an end", () => {

@@ -56,6 +56,23 @@ async function interrupt(repo, run) {
   spy.mockRestore();
 }
 
+/** Applies in a process that dies after call number `point` to that function of `fs` on the staging folder. */
+function killApply(repo, run, { call, point, isWatched }) {
+  const script = `import fs from "node:fs";
+    const [module, run] = process.argv.slice(1);
+    const { applyRun } = await import(module);
+    if (!${isWatched}) process.execPath = "true";
+    const original = fs.${call};
+    let count = 0;
+    fs.${call} = (...given) => {
+      original(...given);
+      if (String(given).includes(".planbound-apply-") && ++count === ${point}) process.kill(process.pid, "SIGKILL");
+    };
+    await applyRun(".", JSON.parse(run));`;
+  const args = ["--input-type=module", "-e", script, join(ROOT, "dist/runtime/deliver.js"), JSON.stringify(run)];
+  expect(spawnSync(process.execPath, args, { cwd: repo.root }).signal).toBe("SIGKILL");
+}
+
 describe("an apply that stops halfway", () => {
   it("is undone at once, whichever rename fails", async () => {
     const { repo, run } = await deliveredRepo();
@@ -73,28 +90,23 @@ describe("an apply that stops halfway", () => {
 
   it("is undone by the next run, wherever it is killed, and even if the undoing is killed too", async () => {
     const { repo, run } = await deliveredRepo();
-    const script = `import fs from "node:fs";
-      const [module, run, fatal] = process.argv.slice(1);
-      const { applyRun } = await import(module);
-      // Its watchdog must do nothing, as if that had been killed too.
-      process.execPath = "true";
-      const rename = fs.renameSync;
-      let count = 0;
-      fs.renameSync = (...paths) => {
-        rename(...paths);
-        if (++count === Number(fatal)) process.kill(process.pid, "SIGKILL");
-      };
-      await applyRun(".", JSON.parse(run));`;
-    const args = ["--input-type=module", "-e", script, join(ROOT, "dist/runtime/deliver.js"), JSON.stringify(run)];
     const kills = [...Array.from({ length: RENAMES }, (_, index) => [index + 1]), [RENAMES, 3]];
     for (const points of kills) {
-      for (const point of points) {
-        expect(spawnSync(process.execPath, [...args, `${point}`], { cwd: repo.root }).signal).toBe("SIGKILL");
-      }
+      for (const point of points) killApply(repo, run, { call: "renameSync", point, isWatched: false });
       const { base, warnings } = await repo.open();
       expect([base, warnings]).toEqual([run.base, ["An earlier apply was interrupted. Its changes were undone."]]);
       expectUntouched(repo);
     }
+  });
+
+  it.each([
+    ["while it moves files", "renameSync", 5, { ...BEFORE, "empty/": "" }],
+    ["while it clears up", "rmdirSync", 1, AFTER],
+  ])("is made whole by its watchdog when killed %s", async (_, call, point, files) => {
+    const { repo, run } = await deliveredRepo();
+    killApply(repo, run, { call, point, isWatched: true });
+    await vi.waitUntil(() => !fs.existsSync(join(repo.root, ".git/planbound/apply.staging")), 20_000);
+    expect(repo.files()).toEqual(files);
   });
 
   it("is finished by applying again", async () => {

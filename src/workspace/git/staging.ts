@@ -45,9 +45,12 @@ export const withStaging = <T>(repository: Repository, work: (staging: Staging) 
       fs.mkdirSync(folders.outgoing);
       return await work({ ...folders, index: join(dir, "index"), startedMs: fs.statSync(dir).ctimeMs });
     } finally {
-      dismiss();
-      // While the plan exists, the folder holds the only copy of some of the user's files.
-      if (!fs.existsSync(folders.plan)) recover(repository);
+      try {
+        // While the plan exists, the folder holds the only copy of some of the user's files.
+        if (!fs.existsSync(folders.plan)) recover(repository);
+      } finally {
+        dismiss();
+      }
     }
   });
 
