@@ -73,6 +73,8 @@ async function run(job: Job, watchdog: Watchdog): Promise<Exit> {
   const { argv, cwd, env, signal, graceMs = GRACE_MS, keptCharacters = KEPT_CHARACTERS } = job;
   const limit = drawLimit();
   const [program, ...args] = limit ? underLimit(limit, argv) : argv;
+  // This process may die before it can tell the watchdog of the child, which the tag alone must then give away.
+  if (limit) watchdog.guard(new Family([], { kibibytes: limit, since: 0 }));
   const child = spawn(program, args, { cwd, env, detached: true });
   if (child.pid === undefined) throw (await once(child, "error"))[0];
   const family = new Family([child.pid], limit ? { kibibytes: limit, since: startOf(child.pid) } : null);

@@ -40,9 +40,15 @@ export function drawLimit(): number | undefined {
 
 const launcherName = (limit: number) => `planbound-${limit}`;
 
-/** A shell that sets the limit, and then becomes the program. */
+/** A shell that sets the limit, and then becomes the program, unless this process died while it was still untagged. */
 export const underLimit = (limit: number, argv: readonly string[]) =>
-  ["/bin/sh", "-c", `ulimit -S -m ${limit}; exec "$@"`, launcherName(limit), ...argv] as const;
+  [
+    "/bin/sh",
+    "-c",
+    `ulimit -S -m ${limit}; [ $PPID = ${process.pid} ] && exec "$@"`,
+    launcherName(limit),
+    ...argv,
+  ] as const;
 
 /** The system's code for why that shell could not become the program. Only the shell signs with its own name. */
 export function launchFailure(limit: number, exitCode: number | null, stderr: string): string | undefined {

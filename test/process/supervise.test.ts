@@ -140,6 +140,22 @@ describe.runIf(process.platform === "linux").concurrent.each([
     await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 20_000);
   });
 
+  test("ends when its supervisor is killed in the very act of starting the job", async ({ expect }) => {
+    const script = `const { spawn } = child_process;
+      child_process.spawn = (program, args, options) => {
+        if (args.includes("planbound-watchdog")) return spawn(program, args, options);
+        spawn(program, args, { ...options, stdio: ["ignore", "inherit", "ignore"] });
+        child_process.execSync("read _", { stdio: "inherit" });
+      };
+      (await import("node:module")).syncBuiltinESMExports();
+      ${supervising(lasting).at(-1)}`;
+    const supervisor = spawn(process.execPath, ["--input-type=module", "-e", script], { env: {} });
+    const pid = pidIn(await once(supervisor.stdout, "data"));
+    supervisor.kill("SIGKILL");
+    supervisor.stdin.end();
+    await vi.waitFor(() => expect(isRunning(pid)).toBe(false), 20_000);
+  });
+
   test("ends under a finite hard limit", async ({ expect }) => {
     const argv = ["-c", 'ulimit -m 4194304; exec "$@"', "sh", process.execPath, ...supervising(job(daemon))];
     const { stdout } = spawnSync("/bin/sh", argv, { env: {} });
