@@ -86,7 +86,18 @@ const filesIn = (dir) =>
       .map((path) => [path, fs.readFileSync(join(dir, path), "utf8")]),
   );
 
-/** The agents' processes are known by their home, which only this user has. The watchdog has a moment to end them. */
+/** Gives the watchdog ten seconds to make a check hold. */
+async function soon(check) {
+  for (const deadline = Date.now() + 10_000; ; await setTimeout(20)) {
+    try {
+      return check();
+    } catch (error) {
+      if (Date.now() > deadline) throw error;
+    }
+  }
+}
+
+/** The agents' processes are known by their home, which only this user has. */
 async function checkNoOrphans({ home }) {
   const isOurs = (pid) => {
     try {
@@ -96,8 +107,7 @@ async function checkNoOrphans({ home }) {
     }
   };
   const orphans = () => fs.readdirSync("/proc").filter((name) => /^\d+$/.test(name) && isOurs(name));
-  for (let waits = 0; waits < 500 && orphans().length > 0; waits++) await setTimeout(20);
-  assert.deepEqual(orphans(), [], "Processes outlived the run.");
+  await soon(() => assert.deepEqual(orphans(), [], "Processes outlived the run."));
 }
 
 async function finishedSteps({ dir }) {
@@ -147,11 +157,9 @@ async function killApply(user, random, counts) {
     if (await user.planbound(["apply", "last"], random() * (isAimed ? 8 : 300), isAimed ? isMoving : undefined)) break;
     if (isMoving()) counts.halfway += 1;
     counts.apply += 1;
+    const isWhole = (files) => [before, after].some((whole) => isDeepStrictEqual(files, whole));
+    await soon(() => assert(isWhole(filesIn(user.dir)), "An apply was left half done."));
     await checkNoOrphans(user);
-    assert(
-      [before, after].some((whole) => isDeepStrictEqual(filesIn(user.dir), whole)),
-      "An apply was left half done.",
-    );
   }
   assert.equal((await user.planbound(["apply", "last"])).error, undefined);
   assert.deepEqual(filesIn(user.dir), after, "A file was lost or left over.");
