@@ -1,6 +1,7 @@
 import type { Entry } from "../journal/types.ts";
 import { stepIdOfKey } from "../kernel/attempt.ts";
 import type { Usage } from "../kernel/budget.ts";
+import { isLive } from "../kernel/step.ts";
 import type { Decision, Finding, RunEvent, Status } from "../kernel/types.ts";
 import { valueAt } from "../review/values.ts";
 import { ROOT, shownId } from "../stages/names.ts";
@@ -216,7 +217,7 @@ export class Summary {
   result(): RunResult {
     if (!this.#start) throw new Error("The run has no start.");
     const { id, title, work, launch } = this.#start;
-    const isOver = this.#status.status !== "running" && this.#status.status !== "waiting";
+    const isOver = !isLive(this.#status.status);
     // A call that never came back may still have been paid for.
     const unanswered = new Set(this.#calls.values());
     const steps = this.#steps

@@ -1,8 +1,9 @@
 import { match } from "ts-pattern";
 import type { StepSpec } from "../kernel/types.ts";
 import { compilePattern } from "../review/matchers.ts";
-import type { CommandTerms, Gate, GatedTerms } from "../stages/terms.ts";
+import type { CommandTerms, Gate } from "../stages/terms.ts";
 import { located } from "./faults.ts";
+import { gatesOf } from "./outline.ts";
 import type { Workflow } from "./types.ts";
 
 // What is legal in a workflow, but unlikely to be meant.
@@ -12,8 +13,6 @@ const VERDICT_WORD =
   /^(?:approved?|accept(?:ed)?|pass(?:ed)?|ok|lgtm|ship|success(?:ful)?|valid|verified|done|ready|completed?|safe|good)$/i;
 const ALWAYS_SUCCEEDS = /(?:^|\|\||;)\s*(?:true|:|exit 0)\s*$|^(?:echo|printf)\b[^|&;]*$/;
 const ANNOTATIONS = ["$schema", "title", "description"];
-
-const gatesOf = ({ terms }: StepSpec) => (terms as Partial<GatedTerms> | undefined)?.gates ?? [];
 
 const cannotFail = (gate: Gate, steps: ReadonlyMap<string, StepSpec>): boolean =>
   match(gate)

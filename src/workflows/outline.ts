@@ -1,4 +1,5 @@
 import type { StepSpec } from "../kernel/types.ts";
+import type { GatedTerms } from "../stages/terms.ts";
 import type { StepState, Workflow } from "./types.ts";
 
 export const isToDo = ({ state }: { readonly state: StepState }) => state === "pending" || state === "blocked";
@@ -12,3 +13,5 @@ export function isOpen(workflow: Workflow): boolean {
   // Any step that can write an artifact can rewrite the plan.
   return workflow.format === "markdown" && (workflow.outline.length === 0 || has("agent") || has("coder"));
 }
+
+export const gatesOf = ({ terms }: StepSpec) => (terms as Partial<GatedTerms> | undefined)?.gates ?? [];

@@ -10,7 +10,7 @@ import { abridgeList } from "../display.ts";
 import { parseDocument, readUserFile } from "../document.ts";
 import { describePreset, findPreset } from "../presets.ts";
 import type { Agent, Cast } from "../types.ts";
-import { type Casting, type Chosen, choose, type Part, partsOf, seatPanel } from "./choice.ts";
+import { type Casting, type Chosen, choose, nameOf, type Part, partsOf, seatPanel } from "./choice.ts";
 import { describeUnusedNames, named, refuseUnknownSteps } from "./names.ts";
 import { describeCast, REHEARSAL_NOTICE } from "./notices.ts";
 import { type StoredCasting, storeCasting } from "./stored.ts";
@@ -61,7 +61,7 @@ async function hire({ choice, model }: Chosen, config: Config, place: Place): Pr
   if (typeof choice?.complete !== "function") {
     throw new Refusal('The model has no "complete" method. Pass an adapter, such as scripted(script).');
   }
-  const name = String(choice.name ?? "custom");
+  const name = nameOf(choice);
   return { name, adapter: choice, timeoutMs: config.timeout, isReadOnly: false, identity: name, isCommand: false };
 }
 

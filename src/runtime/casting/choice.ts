@@ -41,7 +41,7 @@ export interface Chosen {
 
 export const withoutCount = (id: string) => id.replace(/#\d+$/, "");
 
-const nameOf = (choice: Choice) => (typeof choice === "string" ? choice : String(choice.name ?? "custom"));
+export const nameOf = (choice: Choice) => (typeof choice === "string" ? choice : String(choice.name ?? "custom"));
 
 export const isPanel = <Member>(given: unknown): given is readonly Member[] => Array.isArray(given);
 

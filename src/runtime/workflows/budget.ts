@@ -2,7 +2,8 @@ import type { Entry, Journal } from "../../journal/types.ts";
 import { type Budget, lower } from "../../kernel/budget.ts";
 import { Refusal } from "../../refusal.ts";
 import { formatCost } from "../display.ts";
-import type { Launch, LaunchedWorkflow } from "../types.ts";
+import { launchOf } from "../summary.ts";
+import type { LaunchedWorkflow } from "../types.ts";
 
 const DAY_MS = 86_400_000;
 /** A run that began longer ago is not read, though it may have been answered today. */
@@ -38,8 +39,7 @@ async function leftToday(name: string, allowed: number, journal: Journal): Promi
   for (const { id, startedAtMs } of await journal.list()) {
     if (startedAtMs < midnightMs - LOOK_BACK_DAYS * DAY_MS) break;
     const entries = await journal.read(id);
-    const launch: Launch | undefined = Object(entries[0]?.event).launch;
-    if (launch?.workflow?.name === name) spent += dollarsIn(entries, midnightMs);
+    if (launchOf(entries.slice(0, 1)).workflow?.name === name) spent += dollarsIn(entries, midnightMs);
   }
   if (spent <= allowed) return allowed - spent;
   throw new Refusal(

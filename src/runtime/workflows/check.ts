@@ -1,9 +1,8 @@
 import type { StepSpec } from "../../kernel/types.ts";
 import { messageOf } from "../../refusal.ts";
-import type { GatedTerms } from "../../stages/terms.ts";
 import { located } from "../../workflows/faults.ts";
 import { describeWeakGates } from "../../workflows/lint.ts";
-import { isOpen, isToDo } from "../../workflows/outline.ts";
+import { gatesOf, isOpen, isToDo } from "../../workflows/outline.ts";
 import { findSelfReviews } from "../../workflows/self-review.ts";
 import type { Outlined, StepState, Workflow } from "../../workflows/types.ts";
 import { worstCaseCalls } from "../../workflows/worst-case.ts";
@@ -92,7 +91,7 @@ export async function checkWorkflow(
       line,
       kind: step.stage,
       resolved: agents.get(step) ?? [],
-      gates: ((step.terms as Partial<GatedTerms>).gates ?? []).map(({ type }) => type),
+      gates: gatesOf(step).map(({ type }) => type),
       worstCaseCalls: calls[index] ?? null,
     })),
     isOpen: isOpen(workflow),

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import * as v from "valibot";
-import type { Journal } from "../../journal/types.ts";
+import type { Entry, Journal } from "../../journal/types.ts";
 import { readFoldersAbove } from "../../objects/tree.ts";
 import { isWithin } from "../../process/paths.ts";
 import { Refusal } from "../../refusal.ts";
@@ -167,13 +167,12 @@ async function findContextFiles(
 }
 
 /** What a follow-up is told of an earlier run, and of those that it followed in turn. The newest survives a cut. */
-export async function backgroundFrom(earlier: RunResult, journal: Journal): Promise<string> {
-  const entries = await journal.read(earlier.id);
-  const background = rootTermsOf(entries)?.scope.background;
+export async function backgroundFrom(earlier: RunResult, entries: readonly Entry[], journal: Journal): Promise<string> {
+  const { background, task = earlier.task } = rootTermsOf(entries)?.scope ?? {};
   const [older] = await journal.objects(background ? [background] : []);
   const results = earlier.steps.filter(({ stage, outcome }) => outcome === "done" && isAdvising(stage));
   const account = {
-    task: rootTermsOf(entries)?.scope.task ?? earlier.task,
+    task,
     ...(earlier.changed.length > 0 && { changed: earlier.changed, note: "The user may not have applied this change." }),
     status: earlier.status,
     reason: earlier.reason,

@@ -5,7 +5,7 @@ import { Refusal } from "../../refusal.ts";
 import { isAdvising } from "../../stages/adviser.ts";
 import type { Scope } from "../../stages/terms.ts";
 import { framed } from "../../stages/workflow.ts";
-import { isOpen, pendingIn } from "../../workflows/outline.ts";
+import { gatesOf, isOpen, pendingIn } from "../../workflows/outline.ts";
 import type { Lineup } from "../casting/cast.ts";
 import type { Casting } from "../casting/choice.ts";
 import { digestOf } from "../history.ts";
@@ -42,8 +42,7 @@ export interface Programme {
   stepsFor(host: Readied): Promise<StepSpec[]>;
 }
 
-const runsCommand = ({ stage, terms }: StepSpec) =>
-  stage === "command" || Object(terms).gates?.some((gate: object) => "command" in gate);
+const runsCommand = (step: StepSpec) => step.stage === "command" || gatesOf(step).some((gate) => "command" in gate);
 
 /** A pipeline's request may ask for an earlier run to go on instead. */
 type Continuation = { readonly resumes: string; readonly casting: Casting } | { readonly reads: RunResult };
@@ -92,7 +91,9 @@ async function pipelineProgramme(
   const { advice } = sequel;
   const title = description || (earlier?.task ?? "");
   const background =
-    earlier && !advice && !earlier.rehearsal ? objects.putText(await backgroundFrom(earlier, journal)) : undefined;
+    earlier && !advice && !earlier.rehearsal
+      ? objects.putText(await backgroundFrom(earlier, entries, journal))
+      : undefined;
   const scope = { ...(await scopeFor(sequel.request, title, opened)), prefix: "", background, advice };
   const programme = await programmeOf(workflow, scope, { title, casting: sequel.casting }, opened);
   const { requirements, context_files } = sequel.request;
