@@ -1,8 +1,10 @@
 import { type ApplyOptions, type ApplyResult, applyRun, diffRun } from "../runtime/deliver.ts";
-import { abridgeList, counted, oneLine } from "../runtime/display.ts";
+import { abridgeList, oneLine } from "../runtime/display.ts";
+import { counted } from "../runtime/figures.ts";
 import { readRun } from "../runtime/stored.ts";
 import type { RunResult } from "../runtime/summary.ts";
 import { inRepository } from "./here.ts";
+import { viewNext } from "./next.ts";
 import type { Terminal } from "./terminal.ts";
 
 export const diff = (terminal: Terminal, reference: string) =>
@@ -12,11 +14,10 @@ export const diff = (terminal: Terminal, reference: string) =>
     if (patch.length === 0) terminal.aside(`Run ${run.id} wrote nothing. See why with "planbound report ${run.id}".`);
     else if (run.status !== "succeeded")
       terminal.aside(`Run ${run.id} did not succeed. This is its last approved batch.`);
-    if (terminal.wantsJson) terminal.result({ id: run.id, diff: patch.toString() }, String);
-    else terminal.data(patch);
+    terminal.document({ id: run.id, diff: patch.toString() }, patch);
   });
 
-export function viewApplied(run: RunResult, { written, branch, tested }: ApplyResult): string {
+export function viewApplied(run: RunResult, { written, branch, tested }: ApplyResult, columns: number): string {
   if (written.length === 0 && branch === null) return "Your files already have this change.";
   const paths = counted(written.length, "path");
   const caution =
@@ -27,6 +28,8 @@ export function viewApplied(run: RunResult, { written, branch, tested }: ApplyRe
     branch === null ? `Wrote ${paths}:` : `Committed ${paths} to the new branch ${branch}:`,
     ...abridgeList(written).map((path) => `  ${oneLine(path)}`),
     ...(tested ? [] : [caution]),
+    "",
+    viewNext([[`report ${run.id}`, "describe it for a pull request"]], columns),
   ].join("\n");
 }
 
@@ -34,5 +37,5 @@ export const apply = (terminal: Terminal, reference: string, options: ApplyOptio
   inRepository(async (journal, root) => {
     const run = await readRun(journal, reference);
     const applied = await applyRun(root, run, options);
-    terminal.result(applied, () => viewApplied(run, applied));
+    terminal.result(applied, () => viewApplied(run, applied, terminal.columns));
   });

@@ -1,5 +1,6 @@
 import { loadConfig } from "../runtime/config.ts";
-import { counted, oneLine } from "../runtime/display.ts";
+import { oneLine } from "../runtime/display.ts";
+import { counted } from "../runtime/figures.ts";
 import { type CheckedStep, type CheckResult, checkWorkflow } from "../runtime/workflows/check.ts";
 import { findRepository } from "../workspace/git/repository.ts";
 import { readConfigs, readProjectFile } from "../workspace/project.ts";

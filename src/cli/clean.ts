@@ -1,6 +1,7 @@
 import { Refusal } from "../refusal.ts";
 import { clean, type Unapplied } from "../runtime/clean.ts";
-import { counted, oneLine } from "../runtime/display.ts";
+import { oneLine } from "../runtime/display.ts";
+import { counted } from "../runtime/figures.ts";
 import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -3,10 +3,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { memoryJournal } from "../journal/memory.ts";
-import { renderReport } from "../runtime/report.ts";
+import { renderReport } from "../runtime/report/markdown.ts";
 import { runWorkflow } from "../runtime/run.ts";
 import { Git } from "../workspace/git/git.ts";
 import { gitWorkspace } from "../workspace/git/workspace.ts";
+import { viewNext } from "./next.ts";
 import { runInTerminal } from "./run.ts";
 import type { Terminal } from "./terminal.ts";
 import { exitCodeOf } from "./views.ts";
@@ -34,8 +35,10 @@ export async function demo(terminal: Terminal): Promise<void> {
         ...more,
       }),
     );
-    const report = await renderReport(journal, run);
-    terminal.result(run, () => `\n${report}\nTry it in a repository of your own: planbound run "Your task"`);
+    // A terminal cannot fold the logs away.
+    const report = (await renderReport(journal, run)).replace(/^<details>.*?^<\/details>\n\n/gms, "");
+    const next = viewNext([["init", "set it up in a repository of your own"]], terminal.columns);
+    terminal.document(run, `\n${report}\n${next}\n`);
     process.exitCode = exitCodeOf(run);
   } finally {
     rmSync(scratch, { recursive: true, force: true });

@@ -8,7 +8,7 @@ import { EXIT, Terminal } from "./terminal.ts";
 const LINGER_MS = 1000;
 const RUN = 'a run\'s id, the start of one, or "last"';
 
-const terminal = new Terminal(process.argv.includes("--json"));
+const terminal = await Terminal.open(process.argv.includes("--json"));
 const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
 const reading = () => import("./read.ts");
 
@@ -27,6 +27,14 @@ command("demo", "watch a whole run on a sample project, with no key and no netwo
   (await import("./demo.ts")).demo(terminal),
 );
 
+command("init", "find the project's commands and your agents, and write planbound.yaml", "init")
+  .option("--agent <name>", "the default agent, in place of the first that is found")
+  .action(async (options) => (await import("./setup.ts")).init(terminal, options));
+
+command("doctor", "check that a run can work here, and say how to mend what cannot", "doctor").action(async () =>
+  (await import("./setup.ts")).doctor(terminal),
+);
+
 const driving = (...described: Parameters<typeof command>) =>
   command(...described)
     .option("--agent <[step=]name>", "a preset, a CLI such as claude, or PROVIDER/MODEL (repeatable)", repeatable)
@@ -35,7 +43,8 @@ const driving = (...described: Parameters<typeof command>) =>
     .option("--detach", "return once the run has begun, and let it go on in the background");
 
 driving("run", "take a task through the seven stages, or another workflow", 'run "Cap retries at three" --agent claude')
-  .argument("[task]", "what should change")
+  .argument("[task]", 'what should change, or "-" to read that from standard input')
+  .option("--task-file <file>", "read the task from a file")
   .option("--workflow <name|file>", "a workflow in Markdown, YAML or TypeScript")
   .option("--input <json|file>", "the workflow's input")
   .option("--approve-plan", "wait for a person to approve each plan")
@@ -85,9 +94,21 @@ command("diff", "print a run's change as a patch", "diff last")
   .argument("<run>", RUN)
   .action(async (run) => (await import("./apply.ts")).diff(terminal, run));
 
-command("report", "print a run's report as Markdown", "report last > report.md")
+command("report", "print a run's report as Markdown, fit for a pull request", "report last --html report.html")
   .argument("<run>", RUN)
-  .action(async (run) => (await reading()).report(terminal, run));
+  .option("--html [file]", "write one self-contained page with the diff, to the file or to standard output")
+  .action(async (run, options) => (await import("./report.ts")).report(terminal, run, options));
+
+command("ui", "watch and steer this checkout's runs in a browser", "ui --port 4400")
+  .option("--port <number>", "the port on 127.0.0.1, if not any free one")
+  .action(async (options) => (await import("./ui.ts")).ui(terminal, options));
+
+command("review", "hold anyone's changes to a plan, by the rules alone", "review --plan plan.yaml --base origin/main")
+  .requiredOption("--plan <file>", "a Planner's reply, in YAML or JSON")
+  .option("--base <ref>", "review the commits since the branch left this ref too")
+  .option("--staged", "review only what is about to be committed")
+  .option("--github", "print each finding as a GitHub Actions annotation too")
+  .action(async (options) => (await import("./review.ts")).review(terminal, options));
 
 command("artifacts", "list the files that a run's steps passed on, or print one", "artifacts last spec.md")
   .argument("<run>", RUN)

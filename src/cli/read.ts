@@ -1,8 +1,13 @@
+import type { Journal } from "../journal/types.ts";
+import { isBroken } from "../runtime/comparison.ts";
 import { oneLine } from "../runtime/display.ts";
+import { titleOf } from "../runtime/outcomes.ts";
 import { readArtifact, readLiveRun, readRun } from "../runtime/stored.ts";
+import type { RunResult } from "../runtime/summary.ts";
 import { inRepository } from "./here.ts";
+import { nextAfter, viewNext } from "./next.ts";
 import type { Terminal } from "./terminal.ts";
-import { exitCodeOf, viewEnding, viewNextStep, viewStep } from "./views.ts";
+import { exitCodeOf, viewEnding, viewStep } from "./views.ts";
 
 const TASK_COLUMN = 60;
 
@@ -22,28 +27,30 @@ export const list = (terminal: Terminal) =>
       () =>
         runs
           .map(({ id, status, startedAtMs, task }) =>
-            [id, status.padEnd(9), localTime(startedAtMs), oneLine(task.slice(0, TASK_COLUMN))].join("  "),
+            [id, status.padEnd(9), localTime(startedAtMs), oneLine(titleOf(task).slice(0, TASK_COLUMN))].join("  "),
           )
           .join("\n") || 'There are no runs here yet. Start one with "planbound run".',
     );
   });
 
+/** The plan beside each batch that the rules rejected, in the order of the run's steps. */
+async function rejectionsIn(journal: Journal, { id, findings }: RunResult) {
+  if (!findings.some(({ path }) => path !== null)) return [];
+  const trace = new (await import("../runtime/trace.ts")).Trace(await journal.read(id));
+  return trace.stepsWithBatches().map(({ pairings }) => (pairings.some(isBroken) ? pairings : undefined));
+}
+
 export const status = (terminal: Terminal, reference: string) =>
   inRepository(async (journal) => {
     const run = await readLiveRun(journal, reference);
     const { isOrphaned, ...stored } = run;
-    terminal.result(isOrphaned ? run : stored, () =>
-      [...run.steps.map(viewStep), "", viewEnding(run), "", viewNextStep(run)].join("\n"),
-    );
+    const { columns, wantsJson } = terminal;
+    const rejections = wantsJson ? [] : await rejectionsIn(journal, run);
+    terminal.result(isOrphaned ? run : stored, () => {
+      const steps = run.steps.map((step, index) => viewStep(step, rejections[index], columns));
+      return [...steps, "", viewEnding(run), "", viewNext(nextAfter(run), columns)].join("\n");
+    });
     process.exitCode = exitCodeOf(run);
-  });
-
-export const report = (terminal: Terminal, reference: string) =>
-  inRepository(async (journal) => {
-    const { renderReport } = await import("../runtime/report.ts");
-    const run = await readRun(journal, reference);
-    const markdown = await renderReport(journal, run);
-    terminal.result({ id: run.id, report: markdown }, () => markdown);
   });
 
 export const artifacts = (terminal: Terminal, reference: string, name: string | undefined) =>
@@ -53,7 +60,5 @@ export const artifacts = (terminal: Terminal, reference: string, name: string | 
     if (name === undefined)
       return terminal.result(paths, () => paths.map(oneLine).join("\n") || `Run ${run.id} has no artifacts.`);
     const bytes = await readArtifact(journal, run, name);
-    return terminal.wantsJson
-      ? terminal.result({ id: run.id, name, text: bytes.toString() }, String)
-      : terminal.data(bytes);
+    return terminal.document({ id: run.id, name, text: bytes.toString() }, bytes);
   });

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
-import { counted, oneLine } from "../runtime/display.ts";
+import { oneLine } from "../runtime/display.ts";
 import { decodeUserText, readUserFile } from "../runtime/document.ts";
+import { counted } from "../runtime/figures.ts";
 import { exportRun, type ReplayResult, replay } from "../runtime/replay.ts";
 import { inRepository } from "./here.ts";
 import { EXIT, type Terminal } from "./terminal.ts";

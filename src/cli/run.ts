@@ -7,19 +7,24 @@ import { plain } from "../runtime/display.ts";
 import { parseDocument, readUserFile } from "../runtime/document.ts";
 import { forkRun } from "../runtime/fork.ts";
 import type { HostOptions } from "../runtime/host.ts";
+import type { Outlook } from "../runtime/progress.ts";
 import { answerRun, resumeRun } from "../runtime/resume.ts";
 import { runWorkflow } from "../runtime/run.ts";
 import { readRun } from "../runtime/stored.ts";
-import type { RunResult } from "../runtime/summary.ts";
+import type { RunResult, StepRecord } from "../runtime/summary.ts";
 import { gitWorkspace } from "../workspace/git/workspace.ts";
 import { viewApplied } from "./apply.ts";
 import { castingOf } from "./casting.ts";
 import { inRepository } from "./here.ts";
+import { viewLive } from "./live.ts";
+import { nextAfter, viewNext } from "./next.ts";
+import { readTask } from "./task.ts";
 import { EXIT, type Terminal } from "./terminal.ts";
-import { exitCodeOf, viewEnding, viewNextStep, viewProgress, viewQuestion } from "./views.ts";
+import { exitCodeOf, viewEnding, viewQuestion, viewStep } from "./views.ts";
 
 interface Flags {
   readonly workflow?: string;
+  readonly taskFile?: string;
   readonly input?: string;
   readonly script?: string;
   readonly agent?: string[];
@@ -35,7 +40,11 @@ interface Flags {
 
 type Start<Given = HostOptions> = (options: Given) => Promise<RunResult>;
 
-/** Shows each step as it ends. The first Ctrl-C cancels the run, and a second ends the process as usual. */
+/** It had no tests to run. */
+const isIdleBaseline = ({ stage, outcome, output }: StepRecord) =>
+  stage === "baseline" && outcome === "done" && output === null;
+
+/** Shows each step as it goes. The first Ctrl-C cancels the run, and a second ends the process as usual. */
 export async function runInTerminal(
   terminal: Terminal,
   start: Start<Pick<HostOptions, "signal" | "onProgress">>,
@@ -52,15 +61,23 @@ export async function runInTerminal(
   const listeners = Object.entries({ uncaughtException: onStrayError, exit: onEarlyExit });
   for (const [event, listener] of listeners) process.on(event, listener);
   process.once("SIGINT", cancel).once("SIGTERM", cancel);
+  const startedAtMs = Date.now();
+  let look: (() => Outlook) | undefined;
+  const endLive = terminal.screen?.showLive((size) =>
+    viewLive(look?.() ?? null, { ...size, startedAtMs, nowMs: Date.now() }),
+  );
   try {
     return await start({
       signal: controller.signal,
       onProgress(progress) {
-        const line = viewProgress(progress);
-        if (line !== null) terminal.progress(line);
+        if (progress.type === "started") look = progress.look;
+        else if (progress.type === "notice") terminal.notice(progress.message);
+        else if (!isIdleBaseline(progress.step))
+          terminal.progress(viewStep(progress.step, progress.rejected, terminal.columns));
       },
     });
   } finally {
+    endLive?.();
     process.off("SIGINT", cancel).off("SIGTERM", cancel);
     for (const [event, listener] of listeners) process.off(event, listener);
   }
@@ -75,11 +92,9 @@ async function readInput(given: string): Promise<unknown> {
   }
 }
 
-export async function run(terminal: Terminal, task: string | undefined, flags: Flags): Promise<void> {
+export async function run(terminal: Terminal, argument: string | undefined, flags: Flags): Promise<void> {
   const { workflow, test, allow, approvePlan } = flags;
-  if (task === undefined && workflow === undefined) {
-    throw new Refusal('There is no task. Say what should change: planbound run "Fix the typo".');
-  }
+  const task = await readTask(argument, flags);
   const input = flags.input === undefined ? undefined : await readInput(flags.input);
   const given = { task, workflow, input, test, allow, approvePlan };
   if (flags.detach) return detach(terminal, flags, { type: "run" }, given);
@@ -100,7 +115,7 @@ export function fork(terminal: Terminal, run: string, flags: Flags): Promise<voi
 export const cancel = (terminal: Terminal, reference: string) =>
   inRepository(async (journal) => {
     const result = await cancelRun(journal, reference);
-    terminal.result(result, () => `${viewEnding(result)}\n\n${viewNextStep(result)}`);
+    terminal.result(result, () => `${viewEnding(result)}\n\n${viewNext(nextAfter(result), terminal.columns)}`);
   });
 
 const detach = (terminal: Terminal, flags: Flags, order: Order, given: Job["options"] = {}) =>
@@ -162,21 +177,22 @@ const conduct = (terminal: Terminal, flags: Flags, start: Start) =>
 
 async function conclude(terminal: Terminal, root: string, result: RunResult, { apply }: Flags): Promise<void> {
   process.exitCode = exitCodeOf(result);
+  const next = viewNext(nextAfter(result), terminal.columns);
   const print = (extra: object, closing: string) =>
     terminal.result({ ...result, ...extra }, () => `\n${viewEnding(result)}\n\n${closing}`);
   if (!apply || result.changed.length === 0) {
     const reminder =
       apply && result.status === "waiting" ? "\nTo have the change applied then, add --apply again." : "";
-    return print({}, viewNextStep(result) + reminder);
+    return print({}, next + reminder);
   }
 
   try {
     const applied = await applyRun(root, result);
-    print({ applied }, viewApplied(result, applied));
+    print({ applied }, viewApplied(result, applied, terminal.columns));
   } catch (error) {
     // The run is safe in the journal, and its result is still the answer to this command.
     terminal.aside(`planbound: ${messageOf(error)}`);
-    print({ applied: null, error: messageOf(error) }, viewNextStep(result));
+    print({ applied: null, error: messageOf(error) }, next);
     process.exitCode = EXIT.unsuccessful;
   }
 }

@@ -1,14 +1,39 @@
 import { match } from "ts-pattern";
 import type { conclusionOf } from "../review/advice.ts";
-import { abridgeList, formatCost, oneLine } from "../runtime/display.ts";
-import { describeAttempt, describeResult, describeTests, describeUsage } from "../runtime/outcomes.ts";
-import type { Progress } from "../runtime/progress.ts";
-import { describeFinders, remarksByAxis } from "../runtime/report-review.ts";
+import type { Pairing } from "../runtime/comparison.ts";
+import { abridgeList, oneLine } from "../runtime/display.ts";
+import { formatCost, formatCount, formatDuration } from "../runtime/figures.ts";
+import { describeAttempt, describeResult, describeTests } from "../runtime/outcomes.ts";
+import { describeFinders, remarksByAxis } from "../runtime/report/review.ts";
+import type { LiveRun } from "../runtime/stored.ts";
 import type { RunResult, StepRecord } from "../runtime/summary.ts";
 import type { Review } from "../stages/types.ts";
+import { viewPairings } from "./pairings.ts";
 import { EXIT } from "./terminal.ts";
 
 const STEP_COLUMN = "senior-reviewer".length;
+/** In a window narrower than this, there is no room to line things up. */
+const NARROW = 60;
+const MAX_WIDTH = 120;
+
+export const viewName = (id: string, columns: number) => oneLine(id).padEnd(columns < NARROW ? 0 : STEP_COLUMN);
+
+export const viewSpending = ({ tokens, costUsd }: Pick<StepRecord, "tokens" | "costUsd">) => [
+  tokens > 0 && `${formatCount(tokens)} tokens`,
+  costUsd === null ? "cost unknown" : (tokens > 0 || costUsd > 0) && formatCost(costUsd),
+];
+
+export const bracketed = (...parts: (string | false | null | undefined)[]) =>
+  `[${oneLine(parts.filter(Boolean).join(", "))}]`;
+
+/** A step's line, with its account at the right edge, or beneath it if there is no room. */
+export function withAccount(line: string, account: string, columns: number): string[] {
+  const room = Math.min(columns - 1, MAX_WIDTH) - account.length - 2;
+  if (columns === Infinity) return [`${line}  ${account}`];
+  return line.length <= room
+    ? [`${line.padEnd(room)}  ${account}`]
+    : [line, account.padStart(columns < NARROW ? account.length + 4 : room + 2 + account.length)];
+}
 
 const MARK = { done: "✓", back: "✗", failed: "✗", abandoned: "-", running: "…", waiting: "…" } as const;
 
@@ -29,7 +54,11 @@ const viewRemarks = (review: Review) =>
 export const viewQuestion = ({ step, question, to }: RunResult["waiting"][number]) =>
   `${oneLine(step)} asks${to === null ? "" : ` ${oneLine(to)}`}:\n${question.replace(/^/gm, "  ")}`;
 
-export function viewStep(step: Readonly<StepRecord>): string {
+export function viewStep(
+  step: Readonly<StepRecord>,
+  rejected: readonly Pairing[] | undefined,
+  columns: number,
+): string {
   const isAmendment = step.findings.some(({ rule }) => rule === "amendment-requested");
   const isRedBaseline = step.stage === "baseline" && Object(step.output).passed === false;
   const isAbsent = step.stage === "voter" && "error" in Object(step.output);
@@ -42,20 +71,15 @@ export function viewStep(step: Readonly<StepRecord>): string {
       ? viewRemarks(step.output as Review)
       : step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`),
   );
-  const account = step.agent === null || step.agent === "scripted" ? "" : `  [${oneLine(describeUsage(step))}]`;
-  const line = `${mark} ${oneLine(step.id).padEnd(STEP_COLUMN)}  ${oneLine(describeAttempt(step)).slice(0, 200)}${account}`;
-  return [line, ...findings.map((finding) => `    ${finding}`)].join("\n");
+  const { agent, reused, durationMs } = step;
+  const line = `${mark} ${viewName(step.id, columns)}  ${oneLine(describeAttempt(step).slice(0, 1000)).slice(0, 200)}`;
+  const account = bracketed(agent, reused && "reused", ...viewSpending(step), formatDuration(durationMs));
+  const lines = agent === null || agent === "scripted" ? [line] : withAccount(line, account, columns);
+  const table = rejected ? viewPairings(rejected, columns) : [];
+  return [...lines, ...table, ...findings.map((finding) => `    ${finding}`)].join("\n");
 }
 
-/** Null for a baseline that had no tests to run. */
-export function viewProgress(progress: Progress): string | null {
-  if (progress.type === "started") return null;
-  if (progress.type === "notice") return progress.message;
-  const { step } = progress;
-  return step.stage === "baseline" && step.outcome === "done" && step.output === null ? null : viewStep(step);
-}
-
-export function viewEnding(run: RunResult & { readonly isOrphaned?: boolean }): string {
+export function viewEnding(run: RunResult & Partial<LiveRun>): string {
   const advice: Partial<ReturnType<typeof conclusionOf> & object> =
     run.status === "succeeded" ? Object(run.output) : {};
   const said = advice.decision_rationale && run.changed.length === 0 ? "" : describeResult(run);
@@ -72,22 +96,4 @@ export function viewEnding(run: RunResult & { readonly isOrphaned?: boolean }): 
     `  Cost:    ${formatCost(run.costUsd)}`,
     ...run.waiting.map((question) => `\n${viewQuestion(question)}`),
   ].join("\n");
-}
-
-export function viewNextStep(run: RunResult & { readonly isOrphaned?: boolean }): string {
-  const { id, status, resumable, changed, waiting, artifacts, writtenTree } = run;
-  if (status === "running" && !run.isOrphaned)
-    return `Follow it with "planbound status ${id}", or stop it with "planbound cancel ${id}".`;
-  const kept = Object.keys(artifacts).length > 1 ? `\nSee its artifacts with "planbound artifacts ${id}".` : "";
-  if (changed.length > 0) {
-    return `Read the change with "planbound diff ${id}", and take it with "planbound apply ${id}".${kept}`;
-  }
-  if (status === "waiting")
-    return `Answer with "planbound answer ${id}${waiting.length > 1 ? " STEP" : ""} yes", or no.${kept}`;
-  if (resumable || status === "running") {
-    return `Continue it with "planbound resume ${id}". No finished step is repeated.`;
-  }
-  const batch =
-    writtenTree && status !== "succeeded" ? ` Its last approved batch is kept: "planbound diff ${id}".` : "";
-  return `Read the details with "planbound report ${id}".${batch}${kept}`;
 }

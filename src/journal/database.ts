@@ -50,7 +50,9 @@ export async function openDatabase(file: string) {
     ON CONFLICT (id) DO UPDATE SET status = excluded.status, length = excluded.length RETURNING serial`);
   const putEntry = db.prepare("INSERT INTO entries VALUES (?, ?, ?)");
   const putObject = db.prepare("INSERT OR IGNORE INTO objects VALUES (?, ?, ?)");
-  const getEntries = db.prepare("SELECT body FROM entries JOIN runs ON run = serial WHERE id = ? ORDER BY position");
+  const getEntries = db.prepare(
+    "SELECT body FROM entries JOIN runs ON run = serial WHERE id = ? AND position >= ? ORDER BY position",
+  );
   const getObject = db.prepare("SELECT type, bytes FROM objects WHERE id = ?");
   const listRuns = db.prepare(
     "SELECT id, task, status, startedAtMs FROM runs WHERE substr(id, 1, length(:idPrefix)) = :idPrefix ORDER BY serial DESC LIMIT :limit",
@@ -111,7 +113,7 @@ export async function openDatabase(file: string) {
     /** One transaction, and so one sync, for all the appendages. Returns each one's refusal, if it has any. */
     commit: (appendages: readonly Appendage[]): unknown[] => atomically(() => appendages.map(store)),
     remove,
-    read: (run: string): Entry[] => getEntries.all(run).map(({ body }) => JSON.parse(body)),
+    read: (run: string, from: number): Entry[] => getEntries.all(run, from).map(({ body }) => JSON.parse(body)),
     object(id: string): GitObject {
       const { type, bytes } = getObject.get(id) ?? missingObject(id);
       // The driver stores an empty blob as null.

@@ -66,7 +66,7 @@ export function durableJournal(dir: string): Journal {
       const refusal = (await group.refusals)[index];
       if (refusal) throw refusal;
     },
-    read: async (run) => (await openIfPresent())?.read(run) ?? [],
+    read: async (run, from = 0) => (await openIfPresent())?.read(run, from) ?? [],
     objects: async (ids) => ids.map((await open()).object),
     list: async ({ idPrefix = "", limit = -1 } = {}) => (await openIfPresent())?.list(idPrefix, limit) ?? [],
     async claim(run, onAskedToCancel) {

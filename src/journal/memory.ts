@@ -16,7 +16,7 @@ export function memoryJournal(): Journal {
       for (const [id, object] of appendage.objects) objects.set(id, object);
       runs.set(appendage.run, { listing, entries });
     },
-    read: async (run) => [...(runs.get(run)?.entries ?? [])],
+    read: async (run, from) => runs.get(run)?.entries.slice(from) ?? [],
     objects: async (ids) => ids.map((id) => objects.get(id) ?? missingObject(id)),
     list: async ({ idPrefix = "", limit } = {}) =>
       Array.from(runs.values(), ({ listing }) => listing)

@@ -27,8 +27,8 @@ export interface RunListing {
 export interface Journal {
   /** Stores everything or nothing. Once it resolves, the entries are as durable as this journal can make them. */
   append(appendage: Appendage): Promise<void>;
-  /** Empty for an unknown run. */
-  read(run: string): Promise<readonly Entry[]>;
+  /** The entries from a position on. Empty for an unknown run. */
+  read(run: string, from?: number): Promise<readonly Entry[]>;
   /** In the order asked. Rejects if one is missing. */
   objects(ids: readonly string[]): Promise<readonly GitObject[]>;
   /** Newest first. */

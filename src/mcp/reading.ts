@@ -4,12 +4,11 @@ import { count, described, name } from "../review/config-values.ts";
 import { ACTIONS } from "../review/plan.ts";
 import { loadConfig } from "../runtime/config.ts";
 import { diffRun } from "../runtime/deliver.ts";
-import { judgeBatch } from "../runtime/judge.ts";
+import { judgeChanges, judgeProposal } from "../runtime/judge.ts";
 import { listModels } from "../runtime/models.ts";
-import { renderReport } from "../runtime/report.ts";
+import { renderReport } from "../runtime/report/markdown.ts";
 import { readArtifact, readRun } from "../runtime/stored.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
-import { gitWorkspace } from "../workspace/git/workspace.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { tool, WORKFLOW_ID } from "./tool.ts";
 
@@ -83,7 +82,12 @@ export const READING = {
         ),
       ),
     },
-    run: ({ plan, changes }, { root }) => judgeBatch(gitWorkspace(root), plan, changes),
+    async run({ plan, changes }, { root }) {
+      const { pairings, ...judgement } = await (changes
+        ? judgeProposal(root, plan, changes)
+        : judgeChanges(root, plan));
+      return judgement;
+    },
   }),
 
   get_diff: tool({

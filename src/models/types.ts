@@ -51,6 +51,13 @@ export interface ModelResponse {
   readonly conversation?: unknown;
 }
 
+export interface CallOptions {
+  /** Aborts when the call's deadline passes or the run is canceled. */
+  readonly signal: AbortSignal;
+  /** Takes a few words on what the agent is doing now, for whoever is watching. They are not recorded. */
+  readonly onActivity?: ((activity: string) => void) | undefined;
+}
+
 export interface ModelAdapter {
   /** Shown as the agent of each step that calls it. */
   readonly name?: string;
@@ -58,8 +65,7 @@ export interface ModelAdapter {
   readonly usesCheckout?: boolean;
   /** Set by an adapter that answers only these step ids, so that a misspelt one is refused before the run. */
   readonly steps?: readonly string[];
-  /** `signal` aborts when the call's deadline passes or the run is canceled. */
-  complete(request: ModelRequest, options: { readonly signal: AbortSignal }): Promise<ModelResponse>;
+  complete(request: ModelRequest, options: CallOptions): Promise<ModelResponse>;
 }
 
 export const CLIS = ["claude", "codex", "gemini", "opencode"] as const;

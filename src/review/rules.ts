@@ -18,8 +18,8 @@ export interface BatchUnderReview {
   /** Every path of the batch and of the batches written before it. A bare path modifies an existing file. */
   readonly batch: readonly (string | PathFacts)[];
   readonly fence?: Fence;
-  /** The Documenter is held to the plan's docs. Only the Coder must change something. */
-  readonly author?: "coder" | "documenter" | "step";
+  /** The Documenter is held to the plan's docs. Only the Coder must change something. A person can amend the plan. */
+  readonly author?: "coder" | "documenter" | "step" | "person";
   /** The actions that earlier plans granted, and that the batches written under them rest on. */
   readonly granted?: readonly PlanEntry[] | undefined;
 }
@@ -30,6 +30,7 @@ interface Context {
   readonly scope: Permissions;
   readonly plan: Permissions;
   readonly isDocs: boolean;
+  readonly isPerson: boolean;
   readonly losesTests: boolean;
   readonly gainsSkips: boolean;
 }
@@ -37,7 +38,8 @@ interface Context {
 /** Says what is wrong and what would pass, continuing a sentence that starts with the path. */
 type Rule = (facts: PathFacts, context: Context) => string | null | undefined | false;
 
-const askFor = (action: Action) => `or ask for "${action}" on this path in "needs"`;
+const askFor = (action: Action, { isPerson }: Context) =>
+  isPerson ? `or give it "action: ${action}" in the plan` : `or ask for "${action}" on this path in "needs"`;
 
 const unsafePath: Rule = ({ path, unsafe }) => {
   const why = describeUnsafeName(path) ?? unsafe?.message;
@@ -49,14 +51,14 @@ const protectedPath: Rule = ({ path, earlier }, { describeFenced }) => {
   return why && `${why}. Leave it out of the batch: only the user can open it, and no plan can.`;
 };
 
-const unplannedPath: Rule = ({ path, earlier, change }, { scope, plan, isDocs }) => {
+const unplannedPath: Rule = ({ path, earlier, change }, { scope, plan, isDocs, isPerson }) => {
   if (earlier || scope.covers(path, change === "added" || change === "absent")) return null;
   if (isDocs && plan.covers(path, false))
     return "is not among the plan's docs, which are all that the Documenter may change.";
   const why = scope.covers(path, true)
     ? "already exists, and a planned folder admits only new files"
     : "is not planned";
-  return `${why}. Leave it out of the batch, or ask for it in "needs".`;
+  return `${why}. Leave it out of the batch, or ${isPerson ? "add it to the plan" : 'ask for it in "needs"'}.`;
 };
 
 const badEdit: Rule = (facts) => facts.badEdit?.message;
@@ -67,10 +69,10 @@ const placeholder: Rule = ({ placeholderLine }) =>
 
 const unplannedAction: Rule = (facts, context) => {
   if (facts.change === "deleted") {
-    return !context.plan.grants("delete", facts.path) && `is deleted. Keep it, ${askFor("delete")}.`;
+    return !context.plan.grants("delete", facts.path) && `is deleted. Keep it, ${askFor("delete", context)}.`;
   }
   const damage = !context.plan.grants("rewrite", facts.path, facts.from) && describeDamage(facts, context);
-  return damage && `${damage}, ${askFor("rewrite")}.`;
+  return damage && `${damage}, ${askFor("rewrite", context)}.`;
 };
 
 function describeDamage(facts: PathFacts, { losesTests, gainsSkips }: Context): string | null {
@@ -146,6 +148,7 @@ export function reviewBatch({ plan, batch, fence = {}, author = "coder", granted
     describeFenced: compileFence(fence),
     scope: isDocs ? permissionsOf(docs) : granted.length > 0 ? permissionsOf(own) : whole,
     isDocs,
+    isPerson: author === "person",
     plan: whole,
     ...balanceTests(paths, whole),
   };

@@ -1,30 +1,52 @@
 import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
-import { amount, command, duration, flag, globs, name, optional, panel } from "../review/config-values.ts";
+import { amount, command, described, duration, flag, globs, name, optional, panel } from "../review/config-values.ts";
 import { closedObject, describeIssue } from "../review/schema-errors.ts";
 import { parseDocument } from "./document.ts";
-import { PresetSchema, type PresetSettings } from "./presets.ts";
+import { PRESET_KINDS, PresetSchema, type PresetSettings } from "./presets.ts";
 
 const DEFAULT_TIMEOUT_MS = 20 * 60_000;
 
-const binding = v.lazy((given) => (Array.isArray(given) ? panel : name));
+const setting = <Schema extends v.GenericSchema>(schema: Schema, help: string) => described(optional(schema), help);
 
-const Config = closedObject({
-  agents: optional(v.record(v.string(), PresetSchema, "list each agent under its name.")),
-  defaultAgent: optional(name),
-  steps: optional(v.record(v.string(), binding, "give each step the name of an agent.")),
-  sandbox: optional(flag),
-  test: optional(command),
-  setup: optional(command),
-  lock: optional(command),
-  allow: optional(globs),
-  protect: optional(globs),
-  unprotect: optional(globs),
-  timeout: optional(duration),
-  budget: optional(
-    closedObject({ dollars: optional(amount), tokens: optional(amount), wallclock: optional(duration) }),
-  ),
-});
+/** The parts with several forms are given, since a loader must pick the form that was meant, and an editor list them all. */
+const configOf = <Preset extends v.GenericSchema, Binding extends v.GenericSchema, Globs extends v.GenericSchema>(
+  preset: Preset,
+  binding: Binding,
+  globs: Globs,
+) =>
+  closedObject({
+    agents: setting(v.record(v.string(), preset, "list each agent under its name."), "Presets, by name."),
+    defaultAgent: setting(name, "A preset, claude, codex, gemini, opencode, or PROVIDER/MODEL."),
+    steps: setting(
+      v.record(v.string(), binding, "give each step the name of an agent."),
+      "The agent of a step or role. A list is a panel of reviewers.",
+    ),
+    sandbox: setting(flag, "Whether commands run in a sandbox. By default they do with any real agent."),
+    test: setting(command, "Must pass on exactly what is delivered. By default it is detected."),
+    setup: setting(command, "Readies a clean checkout for the tests. It has the network."),
+    lock: setting(command, "Regenerates lockfiles when a batch changes a manifest."),
+    allow: setting(globs, "Globs outside which nothing may change."),
+    protect: setting(globs, "Globs inside which nothing may change."),
+    unprotect: setting(globs, "Globs that lift the built-in protection of CI files, hooks and the like."),
+    timeout: setting(duration, "The deadline of each command and each model call, such as 90s. By default, 20m."),
+    budget: setting(
+      closedObject({ dollars: optional(amount), tokens: optional(amount), wallclock: optional(duration) }),
+      "Once one of these is passed, no further step or call starts.",
+    ),
+  });
+
+const Config = configOf(
+  PresetSchema,
+  v.lazy((given) => (Array.isArray(given) ? panel : name)),
+  globs,
+);
+
+export const CONFIG_FOR_EDITORS = configOf(
+  v.union(Object.values(PRESET_KINDS)),
+  v.union([name, panel]),
+  v.union([name, v.array(name)]),
+);
 
 /** The keys of `planbound.yaml`, apart from those that give steps their agents. */
 export interface Settings {

@@ -1,13 +1,14 @@
 import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import type { Usage } from "../kernel/budget.ts";
-import type { Checkout, Message, ModelRequest } from "../models/types.ts";
+import type { Effect } from "../kernel/types.ts";
+import type { CallOptions, Checkout, Message, ModelRequest } from "../models/types.ts";
 import { redact } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { describeIssue } from "../review/schema-errors.ts";
 import { shownId } from "../stages/names.ts";
 import { mayRead } from "../stages/questions.ts";
-import type { Call, Question, Result, ResultOf } from "../stages/types.ts";
+import type { Call, Question, Result, ResultOf, Roles } from "../stages/types.ts";
 import { inCheckout, Trespass } from "./checkout.ts";
 import { Timeout, withDeadline } from "./deadline.ts";
 import { abridge } from "./markdown.ts";
@@ -48,7 +49,10 @@ const asksForChanges = ({ type, brief }: Question) =>
   type === "code" || type === "document" || brief.assignment?.access === "write";
 
 /** Puts a question to its step's agent. Whatever the adapter does, this ends with a result and an account of the call. */
-export async function consult(step: string, asked: Question, host: Host): Promise<{ result: Result; usage: Usage }> {
+export async function consult(
+  { key, step, request: asked }: Effect<Roles> & { readonly request: Question },
+  host: Host,
+): Promise<{ result: Result; usage: Usage }> {
   const { seat, brief } = asked;
   const agent = await host.cast.agentFor(step, seat);
   const { adapter, name, isReadOnly } = agent;
@@ -70,12 +74,14 @@ export async function consult(step: string, asked: Question, host: Host): Promis
     const response = await complete(
       { ...agent, timeoutMs: seat?.timeoutMs ?? agent.timeoutMs },
       requestFor(shownId(step), question, prompt, checkout),
-      host.signal,
+      { signal: host.signal, onActivity: (activity) => host.onActivity?.(key, String(activity)) },
     );
     usage = usageOf(name, response.usage);
     return response;
   }
 
+  const access = adapter.usesCheckout && { checkout: mayEdit ? ("edit" as const) : ("read" as const) };
+  const failed = (error: unknown) => ({ ...errored(error, host), ...(access && { call: access }) });
   try {
     const earlier = question.conversation?.agent === name ? question.conversation : null;
     const resume = earlier && { conversation: earlier.state, message: prompt.continuation() };
@@ -84,15 +90,16 @@ export async function consult(step: string, asked: Question, host: Host): Promis
       ? await inCheckout(question.brief, mayEdit, host, (dir) => call({ dir, ...terms }))
       : { response: await call() };
     const { text, finish, failure, conversation } = response;
-    if (finish === "error") return { result: { ...errored(text, host), ...(failure && { failure }) }, usage };
+    if (finish === "error") return { result: { ...failed(text), ...(failure && { failure }) }, usage };
     const known: Call = {
+      ...access,
       ...traces,
       ...(finish !== "stop" && { isCutOff: true }),
       ...(conversation !== undefined && { conversation: { agent: name, state: conversation } }),
     };
     return { result: readReply(question, host.conceal(text.toWellFormed()), known, host.objects), usage };
   } catch (error) {
-    return { result: errored(error, host), usage };
+    return { result: failed(error), usage };
   }
 }
 
@@ -121,16 +128,16 @@ function requestFor(step: string, question: Question, prompt: Prompt, checkout?:
   };
 }
 
-async function complete({ adapter, timeoutMs }: Agent, request: ModelRequest, outer: AbortSignal): Promise<Response> {
+async function complete({ adapter, timeoutMs }: Agent, request: ModelRequest, options: CallOptions): Promise<Response> {
   const terms = {
     timeoutMs,
     graceMs: adapter.usesCheckout ? WIND_DOWN_MS : 0,
-    outer,
+    outer: options.signal,
     complaint: "The model did not answer",
   };
   const response = v.safeParse(
     Response,
-    await withDeadline(terms, async (signal) => adapter.complete(request, { signal })),
+    await withDeadline(terms, async (signal) => adapter.complete(request, { ...options, signal })),
   );
   if (!response.success) throw new Error(`The adapter's response is unusable. ${describeIssue(response.issues[0])}`);
   return response.output;

@@ -24,13 +24,6 @@ export function markdownCode(text: string): string {
   return longestRun > 0 || body === "" ? `${fence} ${body} ${fence}` : `${fence}${body}${fence}`;
 }
 
-export const formatCost = (costUsd: number | null) =>
-  costUsd === null ? "unknown" : `$${costUsd.toFixed(costUsd > 0 && costUsd < 1 ? 4 : 2)}`;
-
-export const formatDuration = (ms: number) => (ms < 1000 ? `${ms} ms` : `${(ms / 1000).toFixed(1)} s`);
-
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
 const MAX_LISTED = 20;
 
 export function abridgeList(items: readonly string[]): string[] {

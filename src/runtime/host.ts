@@ -119,14 +119,19 @@ export type Readied = Opened & Pick<Host, "run" | "flows"> & Pick<Driver, "ready
 /** Drives a run from its history until it ends, or waits for a person. */
 export async function carryOn(host: Readied, history: History, first: readonly Arrival[]): Promise<RunResult> {
   const summary = new Summary(history.entries);
-  // A script spends nothing, so no limit is escaped by its silence on usage.
-  const tell = narrate(summary, host.cast.isReal ? host.budget : {}, (progress) => host.onProgress?.(progress));
-  const onEntry: Driver["onEntry"] = (entry) => {
-    tell(entry);
-    if (entry.event === first.at(-1)?.event) host.onProgress?.({ type: "started", id: host.run });
+  const { hear, look, onActivity } = narrate(summary, {
+    // A script spends nothing, so no limit is escaped by its silence on usage.
+    budget: host.cast.isReal ? host.budget : {},
+    foreseen: host.cast.lineup.pending,
+    redact: (text) => redact(text, host.conceal),
+    tell: (progress) => host.onProgress?.(progress),
+  });
+  const onEntry: Driver["onEntry"] = (entry, state) => {
+    hear(entry, state);
+    if (entry.event === first.at(-1)?.event) host.onProgress?.({ type: "started", id: host.run, look });
   };
   host.signal?.throwIfAborted();
-  await drive(history, first, { ...host, signal: host.signal, tested: passedIn(history), onEntry });
+  await drive(history, first, { ...host, signal: host.signal, tested: passedIn(history), onEntry, onActivity });
   return summary.result();
 }
 

@@ -1,6 +1,6 @@
 import type { Entry, Journal } from "../journal/types.ts";
 import type { Budget } from "../kernel/budget.ts";
-import type { Effect, RunEvent } from "../kernel/types.ts";
+import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import type { GitObject } from "../objects/store.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import type { Roles } from "../stages/types.ts";
@@ -33,8 +33,8 @@ export interface Driver extends Omit<Host, "signal"> {
   readonly signal: AbortSignal | undefined;
   /** No effect starts before this resolves. */
   readonly ready?: Promise<void> | undefined;
-  /** Told of each entry once it is in the journal. */
-  readonly onEntry: (entry: Entry<Roles>) => void;
+  /** Told of each entry once it is in the journal, and of the state that it led to. */
+  readonly onEntry: (entry: Entry<Roles>, state: RunState<Roles>) => void;
 }
 
 /** The one loop: takes an event, decides, journals, and starts the effects whose results are the next events. */
@@ -77,7 +77,7 @@ export async function drive(history: History, first: readonly Arrival[], driver:
       const { state: next, effects, decisions } = step(state, event);
       if (next === state) continue;
       state = next;
-      scribe.note({ event, decisions }, objects);
+      scribe.note({ event, decisions }, state, objects);
       for (const decision of decisions) {
         if (decision.type !== "step-ended") continue;
         if (decision.outcome === "abandoned") underWay.get(decision.step)?.abort();
@@ -99,15 +99,17 @@ function createScribe(journal: Journal, run: string, earlier: readonly Entry[], 
   const journaled = new Set(earlier.flatMap((entry) => entry.objects));
   let position = earlier.length;
   let entries: Entry<Roles>[] = [];
+  let states: RunState<Roles>[] = [];
   let objects = new Map<string, GitObject>();
   return {
-    note(entry: Omit<Entry<Roles>, "objects">, touched: Arrival["objects"] = new Map()): void {
+    note(entry: Omit<Entry<Roles>, "objects">, state: RunState<Roles>, touched: Arrival["objects"] = new Map()): void {
       const fresh = [...touched].filter(([id]) => !journaled.has(id));
       for (const [id, object] of fresh) {
         journaled.add(id);
         objects.set(id, object);
       }
       entries.push({ ...entry, objects: fresh.map(([id]) => id) });
+      states.push(state);
     },
     async flush(): Promise<void> {
       await journal.append({ run, position, entries, objects }).catch((cause) => {
@@ -118,9 +120,9 @@ function createScribe(journal: Journal, run: string, earlier: readonly Entry[], 
           { cause },
         );
       });
-      entries.forEach(onEntry);
+      for (const [index, entry] of entries.entries()) onEntry(entry, states[index] as RunState<Roles>);
       position += entries.length;
-      [entries, objects] = [[], new Map()];
+      [entries, states, objects] = [[], [], new Map()];
     },
   };
 }

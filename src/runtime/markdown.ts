@@ -23,3 +23,7 @@ export const list = (items: readonly string[]) => items.map((item) => `- ${item}
 
 export const table = (header: readonly string[], rows: readonly (readonly (string | number)[])[]) =>
   rows.length > 0 && [header, header.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+
+/** Shown on a click. The caption is markup, so it must be our own words. */
+export const folded = (caption: string, body: string) =>
+  paragraphs(`<details><summary>${caption}</summary>`, body, "</details>");

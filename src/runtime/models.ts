@@ -14,8 +14,18 @@ export interface ListedModel {
   readonly problem: string | null;
 }
 
-/** Every agent that a step can be given. It starts no program and calls no model. */
-export function listModels({ agents = {} }: Config, place: Place): Promise<ListedModel[]> {
+type Presets = Pick<Config, "agents">;
+
+/** It starts no program and calls no model. */
+export async function listModel(name: string, { agents }: Presets, place: Place) {
+  const preset = findPreset(name, agents);
+  const problem = await createAdapter(name, preset, place).then(() => null, messageOf);
+  // A command's arguments are the user's own business.
+  return { runs: "command" in preset ? preset.command : describePreset(preset), problem };
+}
+
+/** Every agent that a step can be given. */
+export function listModels({ agents = {} }: Presets, place: Place): Promise<ListedModel[]> {
   const hosted = PROVIDERS.filter((provider) => HTTP_PROVIDERS[provider].defaultUrl);
   const candidates = [
     ...Object.keys(agents).map((name) => ({ name, kind: "preset" as const })),
@@ -23,11 +33,6 @@ export function listModels({ agents = {} }: Config, place: Place): Promise<Liste
     ...hosted.map((provider) => ({ name: `${provider}/MODEL`, kind: "provider" as const })),
   ];
   return Promise.all(
-    candidates.map(async ({ name, kind }) => {
-      const preset = findPreset(name, agents);
-      const problem = await createAdapter(name, preset, place).then(() => null, messageOf);
-      // A command's arguments are the user's own business.
-      return { name, kind, runs: "command" in preset ? preset.command : describePreset(preset), problem };
-    }),
+    candidates.map(async (known) => ({ ...known, ...(await listModel(known.name, { agents }, place)) })),
   );
 }

@@ -5,7 +5,7 @@ import { verdictOf } from "../review/rubric.ts";
 import { asText } from "../review/values.ts";
 import type { Outputs } from "../stages/types.ts";
 import { describeExit } from "../stages/verification.ts";
-import { counted, formatCost, formatDuration } from "./display.ts";
+import { counted, formatCount } from "./figures.ts";
 import type { RunResult, StepRecord } from "./summary.ts";
 
 type Attempt =
@@ -79,19 +79,16 @@ export function describeTests({ tests, testCommand }: Pick<RunResult, "tests" | 
   return testCommand === null ? "nothing was tested, since there is no test command" : "no change was tested";
 }
 
-export const describeTokens = ({ tokens, cachedTokens }: Readonly<StepRecord>) =>
-  `${tokens}${cachedTokens > 0 ? ` (${cachedTokens} cached)` : ""}`;
+export const describeTokens = ({ tokens, cachedTokens }: Pick<StepRecord, "tokens" | "cachedTokens">) =>
+  `${formatCount(tokens)}${cachedTokens > 0 ? ` (${formatCount(cachedTokens)} cached)` : ""}`;
 
-export const describeUsage = (step: Readonly<StepRecord>): string =>
-  [
-    step.agent,
-    step.reused && "reused",
-    step.tokens > 0 && `tokens ${describeTokens(step)}`,
-    `cost ${formatCost(step.costUsd)}`,
-    formatDuration(step.durationMs),
-  ]
-    .filter(Boolean)
-    .join(", ");
+const TITLE_LENGTH = 120;
+
+/** The start of a task, which may be a whole Markdown file. */
+export function titleOf(task: string): string {
+  const [line = ""] = task.trimStart().replace(/^#+ +/, "").split("\n", 1);
+  return line.length > TITLE_LENGTH ? `${line.slice(0, TITLE_LENGTH).toWellFormed()}…` : line;
+}
 
 const RESULT_LENGTH = 500;
 

@@ -13,11 +13,13 @@ import type { Flows, Host } from "./types.ts";
 
 /** Carries out one effect. It never rejects: a failure is a result like any other, for the stage to judge. */
 export async function perform(
-  { step, request }: Effect<Roles>,
+  { key, step, request }: Effect<Roles>,
   host: Host,
 ): Promise<{ result: Result; usage?: Usage }> {
   try {
-    return "paid" in request ? await consult(step, request, host) : { result: await resultOf(step, request, host) };
+    return "paid" in request
+      ? await consult({ key, step, request }, host)
+      : { result: await resultOf(step, request, host) };
   } catch (error) {
     return { result: errored(error, host) };
   }

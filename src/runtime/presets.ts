@@ -9,6 +9,8 @@ export type PresetSettings = Preset & { readonly timeout?: string; readonly read
 
 const oneOf = <const Options extends readonly string[]>(options: Options) =>
   v.pipe(
+    // The schema for editors stops at the first transformation, so it is told the choices here.
+    v.pipe(v.unknown(), v.metadata({ enum: options })),
     name,
     v.toLowerCase(),
     v.picklist(options, ({ input }) => `"${input}" is unknown. ${suggest(String(input), options)}`),
@@ -27,7 +29,7 @@ const shared = {
   prices: optional(closedObject({ input: amount, output: amount, cachedInput: optional(amount) })),
 };
 
-const KINDS = {
+export const PRESET_KINDS = {
   cli: closedObject({
     cli: oneOf(CLIS),
     model: optional(name),
@@ -52,7 +54,7 @@ const KINDS = {
 /** The key that a preset has decides which others it may have, so an error speaks of the kind that was meant. */
 export const PresetSchema = v.lazy((given) => {
   const kind = (["cli", "provider", "command"] as const).find((key) => key in Object(given));
-  return kind ? KINDS[kind] : v.never('give the agent a "cli", a "provider" or a "command".');
+  return kind ? PRESET_KINDS[kind] : v.never('give the agent a "cli", a "provider" or a "command".');
 });
 
 export type CheckedPreset = v.InferOutput<typeof PresetSchema>;

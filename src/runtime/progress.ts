@@ -1,29 +1,90 @@
+import { match, P } from "ts-pattern";
 import type { Entry } from "../journal/types.ts";
 import type { Budget, Usage } from "../kernel/budget.ts";
-import type { Result, Roles } from "../stages/types.ts";
-import type { StepRecord, Summary } from "./summary.ts";
+import { lookUp } from "../kernel/table.ts";
+import type { RunState, StepSpec } from "../kernel/types.ts";
+import { shownId } from "../stages/names.ts";
+import type { Awaited, Memory, Result, Roles } from "../stages/types.ts";
+import { comparisonIn, isBroken, type Pairing } from "./comparison.ts";
+import type { Attempt, StepRecord, Summary } from "./summary.ts";
 
 export type Progress =
-  /** The run, or its resumption, is in the journal. */
-  | { readonly type: "started"; readonly id: string }
+  /** The run, or its resumption, is in the journal. From now on, `look` tells how it stands at any moment. */
+  | { readonly type: "started"; readonly id: string; readonly look: () => Outlook }
   | { readonly type: "notice"; readonly message: string }
-  | { readonly type: "step-ended"; readonly step: Readonly<StepRecord> };
+  | {
+      readonly type: "step-ended";
+      readonly step: Readonly<StepRecord>;
+      /** The plan beside the batch, if the rules have just rejected that. */
+      readonly rejected?: readonly Pairing[];
+    };
 
-/** Returns a function that adds each new entry to the summary, and tells the user what is worth telling. */
-export function narrate(summary: Summary, budget: Budget, tell: (progress: Progress) => void) {
-  const told = new Set<string>();
-  return (entry: Entry<Roles>): void => {
-    const { event } = entry;
-    const usage = event.type === "result-arrived" && event.result.type !== "errored" && event.usage;
-    const changes = event.type === "result-arrived" ? describeUnrun(event.result) : [];
-    for (const message of [usage && describeUncounted(usage, budget), ...changes]) {
-      if (!message || told.has(message)) continue;
-      told.add(message);
-      tell({ type: "notice", message });
-    }
-    for (const step of summary.add(entry)) tell({ type: "step-ended", step });
-  };
+export interface Outlook {
+  readonly running: readonly (Readonly<StepRecord> & { readonly startedAtMs: number; readonly doing: string })[];
+  /** The steps that are known to be still to come. */
+  readonly upcoming: readonly string[];
+  /** Of the calls that have come back. */
+  readonly tokens: number;
+  readonly costUsd: number | null;
 }
+
+interface Audience {
+  readonly budget: Budget;
+  readonly foreseen: readonly StepSpec[];
+  readonly redact: (text: string) => string;
+  readonly tell: (progress: Progress) => void;
+}
+
+/** Adds each new entry to the summary, and tells the user what is worth telling. */
+export function narrate(summary: Summary, { budget, foreseen, redact, tell }: Audience) {
+  const told = new Set<string>();
+  /** What an agent last said that it is doing, by the key of its call. */
+  const activities = new Map<string, string>();
+  let latest: RunState<Roles>;
+
+  function hear(entry: Entry<Roles>, state: RunState<Roles>): void {
+    const { event } = entry;
+    latest = state;
+    if (event.type === "result-arrived") {
+      activities.delete(event.key);
+      const usage = event.result.type !== "errored" && event.usage;
+      for (const message of [usage && describeUncounted(usage, budget), ...describeUnrun(event.result)]) {
+        if (!message || told.has(message)) continue;
+        told.add(message);
+        tell({ type: "notice", message });
+      }
+    }
+    for (const step of summary.add(entry)) {
+      const batch = step.findings.length > 0 ? comparisonIn(entry, state) : null;
+      tell({ type: "step-ended", step, ...(batch?.pairings.some(isBroken) && { rejected: batch.pairings }) });
+    }
+  }
+
+  function look(): Outlook {
+    const running = latest.running.map((id) => {
+      const { record, startedAtMs } = summary.latestAttemptAt(id) as Attempt;
+      const { openKeys: [key = ""] = [], memory } = lookUp(latest.steps, id) ?? {};
+      const doing = activities.get(key) ?? describeAwaited((memory as Memory).awaiting as Awaited);
+      return { ...record, startedAtMs, doing: redact(doing) };
+    });
+    const upcoming = foreseen.filter(({ id }) => (lookUp(latest.steps, id)?.phase ?? "pending") === "pending");
+    return { running, upcoming: upcoming.map(({ id }) => shownId(id)), ...summary.spending() };
+  }
+
+  return { hear, look, onActivity: (key: string, text: string) => void activities.set(key, text) };
+}
+
+const describeAwaited = (request: Awaited): string =>
+  match(request)
+    .with({ retry: P.nonNullable }, ({ retry }) => `calling again after an error (${retry.count})`)
+    .with({ paid: true }, ({ followUps }) => (followUps.length > 0 ? "thinking again" : "thinking"))
+    .with({ type: "test", triesNewTests: true }, () => "trying the new tests on the old code")
+    .with({ type: "test", revert: P.nonNullable }, () => "running the original tests")
+    .with({ type: P.union("test", "lock", "run") }, ({ command }) => `running ${command}`)
+    .with({ type: P.union("inspect", "check", "survey") }, () => "checking")
+    .with({ type: "write" }, () => "writing")
+    .with({ type: P.union("tick", "advance", "waiting", "delegated") }, () => "finding the next step")
+    .exhaustive();
 
 /** Says if a call escaped a limit that the user set. */
 function describeUncounted({ agent, inputTokens, outputTokens, costUsd }: Usage, budget: Budget): string | null {

@@ -2,8 +2,9 @@ import { parseEnv } from "node:util";
 import type { StepSpec } from "../kernel/types.ts";
 import { type Conceal, concealerOf, redact, separateCredentials } from "../process/credentials.ts";
 import { SECRET_MASK } from "../review/source/secrets.ts";
+import { readConfigs, readEnvironmentFiles } from "../workspace/project.ts";
 import type { Session } from "../workspace/types.ts";
-import type { Config } from "./config.ts";
+import { type Config, loadConfig } from "./config.ts";
 
 /** How a run keeps the user's credentials from commands, models and its own record. */
 export interface Secrecy {
@@ -29,15 +30,26 @@ const settingsIn = (text: string): NodeJS.ProcessEnv => ({
   ...parseEnv(text),
 });
 
+const keyNamesIn = ({ agents = {} }: Pick<Config, "agents">) =>
+  Object.values(agents).flatMap((preset) => ("apiKeyEnv" in preset && preset.apiKeyEnv) || []);
+
+const credentialsIn = (texts: readonly string[], keyNames: readonly string[]) =>
+  texts.flatMap((text) => separateCredentials(settingsIn(text), keyNames).values);
+
+/** For showing a repository's content outside any run. A broken configuration must not hide the runs made before it. */
+export async function concealerAt(root: string): Promise<Conceal> {
+  const keyNames = await loadConfig(readConfigs(root), {}).then(keyNamesIn, () => []);
+  const inFiles = credentialsIn(readEnvironmentFiles(root), keyNames);
+  return concealerOf([...separateCredentials(process.env, keyNames).values, ...inFiles]);
+}
+
 export function secrecyFor(session: Session, config: Config, env: NodeJS.ProcessEnv): Secrecy {
-  const keyNames = Object.values(config.agents ?? {}).flatMap(
-    (preset) => ("apiKeyEnv" in preset && preset.apiKeyEnv) || [],
-  );
+  const keyNames = keyNamesIn(config);
   const { harmless, values } = separateCredentials(env, keyNames);
   const known = [...values];
   let conceal: Conceal = (text) => text;
   function learn(texts: readonly string[]): void {
-    for (const text of texts) known.push(...separateCredentials(settingsIn(text), keyNames).values);
+    known.push(...credentialsIn(texts, keyNames));
     conceal = concealerOf(known);
   }
   learn(session.environmentFiles);

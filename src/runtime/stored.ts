@@ -17,16 +17,19 @@ export async function findRun(journal: Journal, reference: string): Promise<stri
 export const readRun = async (journal: Journal, reference: string): Promise<RunResult> =>
   new Summary(await journal.read(await findRun(journal, reference))).result();
 
-/** The same, and whether it is running only as far as the journal knows, since its process has died. */
-export async function readLiveRun(
-  journal: Journal,
-  reference: string,
-): Promise<RunResult & { readonly isOrphaned: boolean }> {
-  const id = await findRun(journal, reference);
+export type LiveRun = RunResult & { readonly isOrphaned: boolean };
+
+/** A run as `read` gives it, and whether it is running only as far as the journal knows, since its process has died. */
+export async function withLiveness(journal: Journal, id: string, read: () => Promise<RunResult>): Promise<LiveRun> {
   // A host may come or go while the run is read, so it is looked for on both sides.
   const hadHost = await journal.hasHost(id);
-  const run = await readRun(journal, id);
+  const run = await read();
   return { ...run, isOrphaned: run.status === "running" && !hadHost && !(await journal.hasHost(id)) };
+}
+
+export async function readLiveRun(journal: Journal, reference: string): Promise<LiveRun> {
+  const id = await findRun(journal, reference);
+  return withLiveness(journal, id, () => readRun(journal, id));
 }
 
 /** The bytes of one of a run's artifacts, by its path or the end of its path. */

@@ -33,6 +33,17 @@ export interface StepRecord {
   reused?: true;
 }
 
+/** An attempt, and its place in the journal. */
+export interface Attempt {
+  /** The kernel's id for the step. */
+  readonly step: string;
+  readonly record: StepRecord;
+  readonly startedAtMs: number;
+  /** The positions of the entries with which it began and ended. */
+  readonly first: number;
+  last: number | null;
+}
+
 export interface RunResult {
   readonly id: string;
   /** A run without one goes by its workflow's name. */
@@ -103,8 +114,8 @@ const addCost = (a: number | null, b: number | null) => (a === null || b === nul
 
 /** Builds a run's result from what was recorded. It decides nothing, so a stored run always reads the same. */
 export class Summary {
-  readonly #steps: StepRecord[] = [];
-  readonly #current = new Map<string, { readonly record: StepRecord; readonly startedMs: number }>();
+  readonly #attempts: Attempt[] = [];
+  readonly #current = new Map<string, Attempt>();
   /** The attempts that have a model call out, by the call's key. */
   readonly #calls = new Map<string, StepRecord>();
   #launch: Launch = {};
@@ -142,6 +153,23 @@ export class Summary {
     const ended = decisions.flatMap((decision) => this.#record(decision, event.atMs) ?? []);
     if (isRetraced) for (const record of ended) record.reused = true;
     return ended.filter(isShown);
+  }
+
+  /** In start order, the baseline included. */
+  attempts(): Attempt[] {
+    return this.#attempts.filter(({ record }) => isShown(record));
+  }
+
+  latestAttemptAt(step: string): Attempt | undefined {
+    return this.#current.get(step);
+  }
+
+  spending(): Pick<StepRecord, "tokens" | "costUsd"> {
+    const records = this.#attempts.map(({ record }) => record);
+    return {
+      tokens: records.reduce((sum, { tokens }) => sum + tokens, 0),
+      costUsd: records.map(({ costUsd }) => costUsd).reduce(addCost, 0),
+    };
   }
 
   #hear(key: string, result: Result): void {
@@ -191,20 +219,22 @@ export class Summary {
         output: null,
         findings: [],
       };
-      if (id !== ROOT) this.#steps.push(record);
-      this.#current.set(id, { record, startedMs: atMs });
+      const attempt = { step: id, record, startedAtMs: atMs, first: this.#position - 1, last: null };
+      if (id !== ROOT) this.#attempts.push(attempt);
+      this.#current.set(id, attempt);
       return;
     }
     const attempt = this.#current.get(decision.step);
     if (!attempt) return;
-    const { record, startedMs } = attempt;
-    record.durationMs = atMs - startedMs;
+    const { record } = attempt;
+    record.durationMs = atMs - attempt.startedAtMs;
     if (decision.type === "effect-requested" && decision.paid) {
       this.#calls.set(decision.key, record);
       record.agent = (valueAt(this.#launch.names, [decision.step]) as string | undefined) ?? "unknown";
     }
     if (decision.type === "step-waiting") Object.assign(record, { outcome: "waiting", output: decision.output });
     if (decision.type !== "step-ended") return;
+    attempt.last = this.#position - 1;
     const { outcome, output, findings } = decision;
     const { value = null, produced, leftovers, artifacts } = Object(output) as Product;
     if (outcome === "abandoned" && [...this.#calls.values()].includes(record)) record.costUsd = null;
@@ -220,8 +250,9 @@ export class Summary {
     const isOver = !isLive(this.#status.status);
     // A call that never came back may still have been paid for.
     const unanswered = new Set(this.#calls.values());
-    const steps = this.#steps
-      .filter((record) => record.stage !== "baseline" && isShown(record))
+    const all = this.attempts().map(({ record }) => record);
+    const steps = all
+      .filter((record) => record.stage !== "baseline")
       .map((record) => ({
         ...record,
         costUsd: unanswered.has(record) ? null : record.costUsd,
@@ -252,7 +283,7 @@ export class Summary {
       changed: report?.changed ?? [],
       tests: report?.tests ?? "none",
       testCommand: work.commands.test,
-      baseline: outputsOf(this.#steps, "baseline").at(-1) ?? null,
+      baseline: outputsOf(all, "baseline").at(-1) ?? null,
       base: work.base,
       tree: report?.tree ?? null,
       writtenTree: this.#writtenTree,

@@ -1,11 +1,10 @@
 import type { Appendage, Entry } from "../journal/types.ts";
 import { lookUp, valuesOf } from "../kernel/table.ts";
-import type { RunState, StepSpec } from "../kernel/types.ts";
+import type { StepSpec } from "../kernel/types.ts";
 import { SCRIPTED } from "../models/scripted.ts";
 import { Refusal } from "../refusal.ts";
 import { ROOT } from "../stages/names.ts";
 import { treeOf } from "../stages/questions.ts";
-import type { Roles } from "../stages/types.ts";
 import type { Lineup } from "./casting/cast.ts";
 import type { Casting } from "./casting/choice.ts";
 import { recast } from "./casting/stored.ts";
@@ -50,9 +49,16 @@ export async function recall(
 }
 
 /** `foreseen` are the steps of its workflow's text, which the kernel learns of only as their turn comes. */
-function lineupOf({ steps }: RunState<Roles>, { workflow }: Launch, foreseen: readonly StepSpec[] = []): Lineup {
-  const coming = foreseen.filter(({ id }) => !lookUp(steps, id)).map((spec) => ({ spec, phase: "pending" }));
-  const all = [...valuesOf(steps), ...coming];
+function lineupOf(
+  { state: { steps }, entries }: History,
+  { workflow }: Launch,
+  foreseen: readonly StepSpec[] = [],
+): Lineup {
+  const first = entries[0]?.event;
+  const declared = [...foreseen, ...(first?.type === "run-started" ? first.steps : [])];
+  const ids = new Set([...declared.map(({ id }) => id), ...valuesOf(steps).map(({ spec }) => spec.id)]);
+  const unknown = new Map(foreseen.map((spec) => [spec.id, { spec, phase: "pending" }]));
+  const all = [...ids].flatMap((id) => lookUp(steps, id) ?? unknown.get(id) ?? []);
   // In the seven stages, work may be sent back to a step that is done.
   const pending = all.filter(
     ({ phase, spec }) => !["panelist", "voter"].includes(spec.stage) && (!workflow || phase !== "done"),
@@ -86,7 +92,7 @@ export function takeUp(
     }
     const cast = await opened.castFor(
       recast(earlier, casting, opened.session.root),
-      lineupOf(state, earlier, programme?.foreseen),
+      lineupOf(history, earlier, programme?.foreseen),
     );
     const host = { ...opened, run: id, cast, flows: programme?.flows, budget: programme?.budget ?? opened.budget };
     // Code that a real model wrote stays in the sandbox, whoever answers from now on.

@@ -44,6 +44,8 @@ export interface Host extends Omit<Secrecy, "harmless"> {
   /** What an effect touches through this store is journaled with its result. */
   readonly objects: ObjectStore;
   readonly signal: AbortSignal;
+  /** Told what the agent that was called under this key is doing now. */
+  readonly onActivity?: (key: string, activity: string) => void;
 }
 
 /** How a host runs the steps, as the journal keeps it for the next one. */

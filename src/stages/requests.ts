@@ -79,6 +79,8 @@ export interface Question<Type = "plan" | "code" | "score" | "document" | "work"
 
 /** What is known about a reply besides its text. */
 export interface Call {
+  /** What the agent could do in its checkout, if it had one. Its prompt depends on that. */
+  readonly checkout?: "read" | "edit";
   /** The model did not finish the reply, however whole its text may look. */
   readonly isCutOff?: boolean;
   readonly conversation?: Conversation;
@@ -244,6 +246,7 @@ export type Result =
   | {
       readonly type: "errored";
       readonly message: string;
+      readonly call?: Pick<Call, "checkout">;
       /** Names a cause that a stage or a program may act on. */
       readonly rule?: "timeout" | "read-only";
       readonly failure?: {

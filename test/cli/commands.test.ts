@@ -38,7 +38,7 @@ it("a run can be read, exported, replayed and applied, from any folder of the re
   expect(planbound("status", run.id.slice(0, 4), "--json").json).toEqual(run);
   expect(planbound("list").stdout).toMatch(new RegExp(`^${run.id}  succeeded  [\\d-]+ [\\d:]+  Set a to 2\n$`));
   expect(planbound("report", "last").stdout).toMatch(
-    /^# Set a to 2\n\n\*\*succeeded\*\*.*## Delivered\n\n- `src\/a\.js`/s,
+    /^# Set a to 2\n\n\*\*succeeded\*\*.*\| `src\/a\.js` \| edit \| modified \|/s,
   );
   user.git("apply", "--check", user.save("run.patch", planbound("diff", "last").stdout));
 

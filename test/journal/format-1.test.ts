@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { answerRun, durableJournal, exportRun, forkRun, readRun, replay, resumeRun } from "../../src/index.ts";
-import { renderReport } from "../../src/runtime/report.ts";
+import { renderReport } from "../../src/runtime/report/markdown.ts";
 import { ROOT } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 import { optionsFor } from "./format-1-inputs.ts";

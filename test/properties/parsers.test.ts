@@ -9,7 +9,7 @@ import { parseAnswer } from "../../src/review/answers.ts";
 import { applyEdits } from "../../src/review/edits.ts";
 import { parseReply, REPLIES } from "../../src/review/replies.ts";
 import { inertJson, plain } from "../../src/runtime/display.ts";
-import { renderReport } from "../../src/runtime/report.ts";
+import { renderReport } from "../../src/runtime/report/markdown.ts";
 import { ADVICE, approaches, vote } from "../support/advice.ts";
 import { ROOT } from "../support/cli.ts";
 import { edit, plan, proposal, put, review } from "../support/runs.ts";
@@ -188,7 +188,11 @@ it("what a model or a command says stays text, in a terminal and in a report", a
     const report = await renderReport(run.journal, run);
     return {
       tokens: renderer.parse(report, {}),
-      shown: [report, plain([...run.steps.map(viewStep), viewEnding(run)].join("\n")), inertJson(run.steps)],
+      shown: [
+        report,
+        plain([...run.steps.map((step) => viewStep(step, undefined, 80)), viewEnding(run)].join("\n")),
+        inertJson(run.steps),
+      ],
     };
   }
   const said = fc.string({ unit: fc.constantFrom(...tricks), maxLength: 6 }).map((text) => `${text}z`);

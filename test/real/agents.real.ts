@@ -95,6 +95,13 @@ describe.each(CLIS)("%s", (cli) => {
     expect(agent.files()).toEqual([]);
   });
 
+  test("says which file it edits and which command it runs", async () => {
+    const agent = await start(cli, [WRITE, RUN, DONE], { approval: "commands" });
+    const activities = [];
+    await agent.ask({ onActivity: (activity) => activities.push(activity) });
+    expect(activities).toEqual([expect.stringMatching(/^\w+ note\.txt$/), expect.stringContaining(RUN.run)]);
+  });
+
   test("fails a call whose only edit was denied", async () => {
     const agent = await start(cli, [{ ...WRITE, write: "../home/note.txt" }, DONE]);
     expect(await agent.ask()).toMatchObject({ finish: "error", text: expect.stringContaining("None of the edits") });

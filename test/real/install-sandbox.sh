@@ -3,12 +3,6 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
-if ! command -v bwrap >/dev/null; then
-  as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
-  as_root apt-get update -qq
-  as_root apt-get install -y -qq bubblewrap
-fi
-
 fetched="$PWD/node_modules/.cache/real-sandbox"
 stamp=$(find test/real/install-sandbox.sh test/sandbox/projects -type f | sort | xargs cat | cksum)
 [ "$(cat "$fetched/stamp" 2>/dev/null)" = "$stamp" ] && exit 0

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { cancelRun, flow } from "../../src/index.ts";
-import { renderReport } from "../../src/runtime/report.ts";
+import { renderReport } from "../../src/runtime/report/markdown.ts";
 import { orderOf, plan, proposal, put, review, spy } from "../support/runs.ts";
 import { FILES, item, markdown, play, toyShell, yaml } from "../support/workflows.ts";
 

@@ -1,16 +1,20 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { onTestFinished } from "vitest";
 import { tempFolder, writeFiles } from "./files.ts";
+import { emptyPlace } from "./mock-place.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
 export const MAIN = join(ROOT, "dist/cli/main.js");
 
 /** A committed repository, and the built command aimed at it. */
-export function project(files) {
+export function project(files, PATH = process.env.PATH) {
   const home = tempFolder();
   const dir = join(home, "project");
-  const env = { PATH: process.env.PATH, HOME: home, NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE };
+  const env = { PATH, HOME: home, NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE };
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
   const git = (...args) =>
     execFileSync("git", [...identity, ...args], { cwd: dir, env, encoding: "utf8", stdio: "pipe" });
@@ -37,4 +41,21 @@ export function project(files) {
     return join(home, name);
   }
   return { home, dir, env, git, planbound, save, read: (path) => fs.readFileSync(join(dir, path), "utf8") };
+}
+
+/** The same, for a user whose PATH holds a few tools and `programs`, and so no agent of whoever runs the tests. */
+export function bareProject(files, programs = {}) {
+  const { bin, remove } = emptyPlace();
+  onTestFinished(remove);
+  writeFiles(bin, programs);
+  return { ...project(files, bin), bin };
+}
+
+/** Starts the built viewer, and gives its address. */
+export async function startViewer({ dir, env }) {
+  const child = spawn(process.execPath, [MAIN, "ui", "--json"], { cwd: dir, env });
+  const exited = once(child, "exit");
+  onTestFinished(() => child.kill() && exited);
+  const [line] = await once(createInterface(child.stdout), "line");
+  return JSON.parse(line).url;
 }

@@ -38,7 +38,10 @@ export const turnsFor = (scenario: Scenario): Turn[] =>
 type Asking = Partial<Omit<ModelRequest, "checkout"> & Checkout & { signal: AbortSignal }>;
 
 /** One call, with a default for whatever the test does not care about. */
-export const ask = (adapter: ModelAdapter, { dir, mayEdit = true, resume = null, signal, ...request }: Asking = {}) =>
+export const ask = (
+  adapter: ModelAdapter,
+  { dir, mayEdit = true, resume = null, signal, onActivity, ...request }: Asking = {},
+) =>
   adapter.complete(
     {
       step: "coder",
@@ -48,5 +51,5 @@ export const ask = (adapter: ModelAdapter, { dir, mayEdit = true, resume = null,
       ...(dir && { checkout: { dir, mayEdit, resume } }),
       ...request,
     },
-    { signal: signal ?? AbortSignal.timeout(50_000) },
+    { signal: signal ?? AbortSignal.timeout(50_000), onActivity },
   );

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { cancelRun, flow, memoryJournal, pipelineResult, runWorkflow, scripted } from "../../src/index.ts";
 import { tally } from "../../src/review/advice.ts";
-import { renderReport } from "../../src/runtime/report.ts";
+import { renderReport } from "../../src/runtime/report/markdown.ts";
 import { ADVICE, approaches, vote } from "../support/advice.ts";
 import { orderOf, proposal, put } from "../support/runs.ts";
 import { check, FILES, item, markdown, play } from "../support/workflows.ts";

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { scripted } from "../../src/index.ts";
 import { mergeOpinions } from "../../src/review/panel.ts";
-import { renderReport } from "../../src/runtime/report.ts";
+import { renderReport } from "../../src/runtime/report/markdown.ts";
 import { orderOf, plan, proposal, put, review } from "../support/runs.ts";
 import { check, item, markdown, play, yaml } from "../support/workflows.ts";
 

@@ -70,6 +70,7 @@ const Block = v.object({
   id: textOr(""),
   name: textOr(""),
   text: textOr(""),
+  input: v.optional(v.unknown()),
   tool_use_id: textOr(""),
   is_error: maybe(v.boolean()),
   content: textOr(""),
@@ -160,7 +161,10 @@ export const claude: Program = {
         match(event)
           .with({ type: "assistant" }, ({ message }) => {
             hasAnswered ||= message.model !== "<synthetic>";
-            for (const { type, id, name } of message.content) if (type === "tool_use") toolNames.set(id, name);
+            for (const { id, name, input } of message.content.filter(({ type }) => type === "tool_use")) {
+              toolNames.set(id, name);
+              call.usingTool(name, input);
+            }
           })
           .with({ type: "user", isSynthetic: true }, ({ message }) => {
             isFragment ||= message.content.some(({ text }) => CONTINUATION.test(text));

@@ -16,6 +16,10 @@ type Totals = v.InferOutput<typeof Totals>;
 const Event = v.variant("type", [
   v.object({ type: v.literal("thread.started"), thread_id: v.string() }),
   v.object({
+    type: v.literal("item.started"),
+    item: v.looseObject({ type: v.string(), changes: maybe(v.array(v.unknown())) }),
+  }),
+  v.object({
     type: v.literal("item.completed"),
     item: v.object({ type: v.string(), text: textOr(""), status: textOr("completed") }),
   }),
@@ -88,6 +92,7 @@ export const codex: Program = {
             id = thread_id;
           })
           .with({ item: { type: "error" } }, () => {})
+          .with({ type: "item.started" }, ({ item }) => call.usingTool(item.type, item.changes?.[0] ?? item))
           .with({ type: "item.completed" }, ({ item }) => {
             mayHaveSpent = true;
             if (item.type === "agent_message") text = item.text;

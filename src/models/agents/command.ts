@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { environmentIn, searchPath } from "../../process/environment.ts";
+import { byLine } from "../../process/output.ts";
 import { findProgram, isExecutable, isFile } from "../../process/paths.ts";
 import { type Job, supervise } from "../../process/supervise.ts";
 import { Refusal } from "../../refusal.ts";
@@ -39,7 +40,7 @@ export function commandAdapter(name: string, preset: CommandPreset, place: Place
   return {
     name,
     usesCheckout: true,
-    async complete(request, { signal }) {
+    async complete(request, { signal, onActivity }) {
       const { mayEdit, cwd = "", dir: root } = checkoutOf(request);
       const dir = resolve(root, cwd);
       const { exitCode, stdout, stderr, isStdoutWhole } = await supervise({
@@ -51,6 +52,7 @@ export function commandAdapter(name: string, preset: CommandPreset, place: Place
           PLANBOUND_MAY_EDIT: mayEdit ? "1" : "0",
         },
         input: asPrompt(request.messages),
+        onStderr: byLine((line) => line.trim() && onActivity?.(line)),
         keptCharacters: MAX_REPLY_LENGTH,
         signal,
       });

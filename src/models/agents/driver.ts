@@ -10,12 +10,12 @@ import { supervise } from "../../process/supervise.ts";
 import { Refusal } from "../../refusal.ts";
 import { foldersAbove } from "../../review/paths.ts";
 import { type Fault, failed } from "../failure.ts";
-import type { Checkout, CliPreset, ModelAdapter, Place } from "../types.ts";
+import type { CallOptions, Checkout, CliPreset, ModelAdapter, Place } from "../types.ts";
 import { usageOf } from "../usage.ts";
 import { asPrompt, checkoutOf, crash } from "./exchange.ts";
 import { whileHidden } from "./hide.ts";
 import type { Call, Outcome, Program } from "./program.ts";
-import { EditWatch, toolObjection, toolsFor } from "./tools.ts";
+import { describeToolUse, EditWatch, toolObjection, toolsFor } from "./tools.ts";
 
 /** A program that is about to fail by itself says more, and more exactly, than the log line that gave it away. */
 const LAST_WORDS_MS = 300;
@@ -34,12 +34,14 @@ interface Agent {
   readonly env: NodeJS.ProcessEnv;
 }
 
-type Turn = Pick<Call, "dir" | "mayEdit" | "resume"> & Pick<Checkout, "isOffline"> & { readonly prompt: string };
+type Turn = Pick<Call, "dir" | "mayEdit" | "resume"> &
+  Pick<Checkout, "isOffline"> &
+  Pick<CallOptions, "onActivity"> & { readonly prompt: string };
 type Verdict = Outcome & Required<Pick<Outcome, "ending">> & { readonly isForgotten: boolean };
 
 async function runOnce(
   agent: Agent,
-  { prompt, ...turn }: Turn,
+  { prompt, onActivity, ...turn }: Turn,
   scratch: string,
   signal: AbortSignal,
 ): Promise<Verdict> {
@@ -54,6 +56,7 @@ async function runOnce(
     args: preset.args ?? [],
     env,
     scratch,
+    usingTool: (name, input) => onActivity?.(describeToolUse(name, input, turn.dir)),
     usedTool: (name, error) => edits.note(name, error),
     giveUp(fault) {
       lastStraw ??= fault;
@@ -122,13 +125,14 @@ export function cliAdapter(name: string, preset: CliPreset, { env }: Place, prog
   return {
     name,
     usesCheckout: true,
-    async complete(request, { signal }) {
+    async complete(request, { signal, onActivity }) {
       const { mayEdit, isOffline, resume, dir: given, cwd = "" } = checkoutOf(request);
       const dir = join(await realpath(given), cwd);
       const common = {
         dir,
         mayEdit,
         isOffline,
+        onActivity,
         above: cwd === "" ? [] : foldersAbove(cwd).map((folder) => join(given, folder)),
       };
       // A conversation is full of absolute paths, so continuing it elsewhere would aim the agent at the old folder.

@@ -18,7 +18,12 @@ const error = maybe(v.object({ message: v.string() }));
 const Event = v.variant("type", [
   v.object({ type: v.literal("init"), session_id: maybe(v.string()), model: maybe(v.string()) }),
   v.object({ type: v.literal("message"), role: v.literal("assistant"), content: textOr("") }),
-  v.object({ type: v.literal("tool_use"), tool_id: textOr(""), tool_name: textOr("") }),
+  v.object({
+    type: v.literal("tool_use"),
+    tool_id: textOr(""),
+    tool_name: textOr(""),
+    parameters: v.optional(v.unknown()),
+  }),
   v.object({ type: v.literal("tool_result"), tool_id: textOr(""), status: maybe(v.string()), error }),
   v.object({ type: v.literal("error"), message: v.string() }),
   v.object({ type: v.literal("result"), status: v.string(), error, stats: maybe(Stats) }),
@@ -98,7 +103,7 @@ export const gemini: Program = {
   unknownConversation: /Error resuming session/,
   // It runs unattended only in a folder that it trusts, and takes settings and variables from any such folder.
   obeys: [".gemini", ".env"],
-  start({ model, mayEdit, tools, resume, args, scratch, usedTool, giveUp }) {
+  start({ model, mayEdit, tools, resume, args, scratch, usingTool, usedTool, giveUp }) {
     const [policy, recording] = [join(scratch, "policy.toml"), join(scratch, "responses.jsonl")];
     writeFileSync(policy, policyFor(tools));
     writeFileSync(recording, "");
@@ -127,11 +132,12 @@ export const gemini: Program = {
             text += content;
             hasAnswered = true;
           })
-          .with({ type: "tool_use" }, ({ tool_id, tool_name }) => {
+          .with({ type: "tool_use" }, ({ tool_id, tool_name, parameters }) => {
             hasAnswered = true;
             // The reply is what it says after its last tool.
             text = "";
             toolNames.set(tool_id, tool_name);
+            usingTool(tool_name, parameters);
           })
           .with({ type: "tool_result" }, ({ tool_id, error, status = error ? "error" : "success" }) =>
             usedTool(toolNames.get(tool_id) ?? "", status === "success" ? undefined : (error?.message ?? "")),

@@ -29,7 +29,10 @@ const Event = v.variant("type", [
   v.object({ type: v.literal("text"), part: v.object({ text: v.string() }) }),
   v.object({
     type: v.literal("tool_use"),
-    part: v.object({ tool: v.string(), state: v.object({ error: v.nullish(textOr("")) }) }),
+    part: v.object({
+      tool: v.string(),
+      state: v.object({ input: v.optional(v.unknown()), error: v.nullish(textOr("")) }),
+    }),
   }),
   v.object({ type: v.literal("step_finish"), part: Step }),
   v.object({ type: v.literal("error"), error: v.fallback(Failure, { name: "Error" }) }),
@@ -119,7 +122,11 @@ export const opencode: Program = {
           .with({ type: "text" }, ({ part }) => {
             text += part.text;
           })
-          .with({ type: "tool_use" }, ({ part }) => call.usedTool(part.tool, part.state.error ?? undefined))
+          .with({ type: "tool_use" }, ({ part: { tool, state } }) => {
+            // It tells of a tool only once that is done.
+            call.usingTool(tool, state.input);
+            call.usedTool(tool, state.error ?? undefined);
+          })
           .with({ type: "step_finish" }, ({ part }) => {
             isInStep = false;
             const spend = spendOf(part, call.model);

@@ -38,6 +38,8 @@ export interface Call {
   readonly resume: Conversation | null;
   /** An empty folder outside the checkout, removed after the call. */
   readonly scratch: string;
+  /** Reports that a tool is at work, with its arguments as the program gives them. */
+  usingTool(name: string, input: unknown): void;
   /** Reports a finished use of a tool, with its error if it failed. */
   usedTool(name: string, error?: string): void;
   /** Ends the program, which would otherwise go on retrying for minutes. */

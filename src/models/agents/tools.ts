@@ -46,3 +46,11 @@ export class EditWatch {
     }
   }
 }
+
+/** The arguments that say most about a use of a tool, in the words of each program. */
+const TELLING_ARGUMENTS = ["command", "file_path", "filePath", "pattern", "path", "dir_path", "url", "query"];
+
+export function describeToolUse(name: string, input: unknown, dir: string): string {
+  const subject = TELLING_ARGUMENTS.map((key) => Object(input)[key]).find((value) => typeof value === "string");
+  return subject ? `${name} ${subject.replaceAll(`${dir}/`, "")}` : name;
+}

@@ -1,7 +1,7 @@
 import { APICallError, type LanguageModelV3CallOptions, type LanguageModelV3Prompt } from "@ai-sdk/provider";
 import { messageOf } from "../../refusal.ts";
 import { BROKEN_STREAM, type Fault, failed } from "../failure.ts";
-import type { HttpPreset, Message, ModelAdapter, Place } from "../types.ts";
+import type { CallOptions, HttpPreset, Message, ModelAdapter, Place } from "../types.ts";
 import { type Spend, usageOf } from "../usage.ts";
 import { connectionFor } from "./connection.ts";
 import { type Client, generate } from "./generate.ts";
@@ -74,9 +74,11 @@ export async function httpAdapter(name: string, preset: HttpPreset, { env }: Pla
   const listed = provider.defaultUrl ? { provider: preset.provider, model: preset.model } : undefined;
   const refusedSchemas = new Set<string>();
 
-  async function ask(call: LanguageModelV3CallOptions): Promise<Answer> {
+  async function ask(call: LanguageModelV3CallOptions, { onActivity }: CallOptions): Promise<Answer> {
+    const watchedFetch: typeof fetch = (...request) =>
+      connection.fetch(...request).finally(() => onActivity?.("replying"));
     try {
-      return answerTo(await generate(client, connection.fetch, call), listed);
+      return answerTo(await generate(client, watchedFetch, call), listed);
     } catch (error) {
       call.abortSignal?.throwIfAborted();
       return answerToError(error);
@@ -85,12 +87,12 @@ export async function httpAdapter(name: string, preset: HttpPreset, { env }: Pla
 
   return {
     name,
-    async complete(request, { signal }) {
+    async complete(request, options) {
       const call = {
         prompt: toPrompt(request.messages),
         maxOutputTokens: preset.maxOutputTokens ?? provider.maxOutputTokens,
         providerOptions: provider.options,
-        abortSignal: signal,
+        abortSignal: options.signal,
       };
       const asked = provider.takesAnyUnion ? withRivalsApart(request.schema) : request.schema;
       const schema = enforceable(asked, provider.absence);
@@ -98,9 +100,9 @@ export async function httpAdapter(name: string, preset: HttpPreset, { env }: Pla
       const responseFormat =
         schema && !refusedSchemas.has(schemaId) ? ({ type: "json", name: "reply", schema } as const) : undefined;
 
-      let answer = await ask({ ...call, responseFormat });
+      let answer = await ask({ ...call, responseFormat }, options);
       if (responseFormat && refusesSchema(answer)) {
-        answer = await ask(call);
+        answer = await ask(call, options);
         if (!("fault" in answer)) refusedSchemas.add(schemaId);
       }
       const usage = await usageOf(answer.spends, preset.prices);

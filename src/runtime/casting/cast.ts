@@ -32,6 +32,7 @@ export interface ReadyCast extends Cast {
   /** What to tell the user before anything is spent. */
   readonly notices: readonly string[];
   readonly stored: StoredCasting;
+  readonly lineup: Lineup;
 }
 
 interface Hired extends Agent {
@@ -137,6 +138,7 @@ export async function cast(
     seatPanel: seated,
     mayName: (agent) => !!script || casting.model !== undefined || Object.hasOwn(config.agents ?? {}, agent),
     isReal,
+    lineup,
     notices: [
       ...(isRehearsal ? [REHEARSAL_NOTICE] : isReal && agents.size > 0 ? describeCast(agents, pending) : []),
       ...unusedNames,

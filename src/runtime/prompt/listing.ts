@@ -1,5 +1,5 @@
 import { foldersAbove, nameOf } from "../../review/paths.ts";
-import { counted } from "../display.ts";
+import { counted } from "../figures.ts";
 import { codeBlock, paragraphs } from "../markdown.ts";
 
 const MAX_LISTED = 400;

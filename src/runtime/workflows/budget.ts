@@ -1,7 +1,7 @@
 import type { Entry, Journal } from "../../journal/types.ts";
 import { type Budget, lower } from "../../kernel/budget.ts";
 import { Refusal } from "../../refusal.ts";
-import { formatCost } from "../display.ts";
+import { formatCost } from "../figures.ts";
 import { launchOf } from "../summary.ts";
 import type { LaunchedWorkflow } from "../types.ts";
 

@@ -1,7 +1,8 @@
 import { hashNameOf } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { MODE } from "../../review/paths.ts";
-import { detectTestCommand, readConfigs, readEnvironmentFiles, readProjectFile } from "../project.ts";
+import { readConfigs, readEnvironmentFiles, readProjectFile } from "../project.ts";
+import { detectTestCommand } from "../toolchain.ts";
 import type { Session } from "../types.ts";
 import { diffTrees } from "./changes.ts";
 import { type Git, joinFields } from "./git.ts";
@@ -10,7 +11,7 @@ import { listTree, pathsIn } from "./listing.ts";
 import { readObjects, storeObjects } from "./objects.ts";
 import { findRepository } from "./repository.ts";
 import { openPool } from "./slot.ts";
-import { takeSnapshot } from "./snapshot.ts";
+import { committedTree, takeSnapshot } from "./snapshot.ts";
 import { undoInterruptedApply } from "./staging.ts";
 
 const UNDONE_WARNING = "An earlier apply was interrupted. Its changes were undone.";
@@ -34,11 +35,7 @@ export async function openSession(dir: string, cacheDir: string): Promise<Sessio
     detectedTest: detectTestCommand(root),
     warnings: [...(wasUndone ? [UNDONE_WARNING] : []), ...(submodules.length > 0 ? [SUBMODULE_WARNING] : [])],
     readFile: (path) => readProjectFile(root, path),
-    async uncommitted() {
-      const head = await git.attempt(["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
-      const committed = head.exitCode === 0 ? head.stdout.toString().trim() : await git.text(["mktree"], { input: "" });
-      return diffTrees(git, committed, base.tree);
-    },
+    uncommitted: async () => diffTrees(git, await committedTree(git), base.tree),
     read: (ids) => readObjects(git, ids),
     async keep(run, tree, objects, paths) {
       await refuseFiltered(git, paths);

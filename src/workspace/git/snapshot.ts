@@ -1,6 +1,6 @@
 import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { Refusal } from "../../refusal.ts";
 import { MODE } from "../../review/paths.ts";
 import { joinBytes, statOf } from "../files.ts";
@@ -15,23 +15,55 @@ export function copyIndex(from: string, to: string): void {
   utimesSync(to, found.atime, Math.floor(found.mtimeMs / 1000));
 }
 
-/** The user's files as a tree, uncommitted and untracked work included. Their own index is never written. */
-export async function takeSnapshot(repository: Repository): Promise<string> {
-  refuseUnfinishedOperation(repository);
+/** Gives `work` a git that has a copy of an index, so that the user's own is never written. */
+async function withCopyOf<T>(index: string, root: string, work: (git: Git) => Promise<T>): Promise<T> {
   const scratch = mkdtempSync(join(tmpdir(), "planbound-"));
   try {
-    const index = join(scratch, "index");
-    copyIndex(join(repository.gitDir, "index"), index);
-    const git = new Git(repository.root, [], { GIT_INDEX_FILE: index });
+    const copy = join(scratch, "index");
+    copyIndex(index, copy);
+    return await work(new Git(root, [], { GIT_INDEX_FILE: copy }));
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** The user's files as a tree, uncommitted and untracked work included. */
+export async function takeSnapshot(repository: Repository): Promise<string> {
+  refuseUnfinishedOperation(repository);
+  return withCopyOf(join(repository.gitDir, "index"), repository.root, async (git) => {
     const tracked = await listIndex(git, ["-v"]);
     refuseConflicts(tracked);
     await revealHiddenEdits(git, repository.root, tracked);
     await addEverything(git);
     await dropPackageLinks(git, tracked);
-    return await git.text(["write-tree"]);
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
+    return git.text(["write-tree"]);
+  });
+}
+
+/** What a commit made now would hold. For "git commit -a" or "git commit PATH", a hook is told of another index. */
+export function stagedTree({ root, gitDir }: Repository): Promise<string> {
+  const index = resolve(root, process.env.GIT_INDEX_FILE || join(gitDir, "index"));
+  return withCopyOf(index, root, async (git) => {
+    refuseConflicts(await listIndex(git, ["-v"]));
+    return git.text(["write-tree"]);
+  });
+}
+
+/** Empty before the first commit. */
+export async function committedTree(git: Git): Promise<string> {
+  const head = await git.attempt(["rev-parse", "--verify", "--quiet", "HEAD^{tree}"]);
+  return head.exitCode === 0 ? head.stdout.toString().trim() : git.text(["mktree"], { input: "" });
+}
+
+/** The tree at which the current branch left a ref, so that what others have added there since does not count. */
+export async function forkedTree(git: Git, ref: string): Promise<string> {
+  const named = await git.attempt(["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
+  if (named.exitCode !== 0) throw new Refusal(`Git knows no commit "${ref}". Check the name, or fetch it first.`);
+  const common = await git.attempt(["merge-base", named.stdout.toString().trim(), "HEAD"]);
+  if (common.exitCode !== 0) {
+    throw new Refusal(`"${ref}" shares no commit with this branch. In a shallow clone, run "git fetch --unshallow".`);
   }
+  return git.text(["rev-parse", `${common.stdout.toString().trim()}^{tree}`]);
 }
 
 // A name need not be UTF-8, so paths on their way back to git are held as Latin-1, which keeps every byte.

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { detectTestCommand } from "../../src/workspace/project.ts";
+import { detectPackageCommands, detectTestCommand } from "../../src/workspace/toolchain.ts";
 import { tempFolder, writeFiles } from "../support/files.ts";
 
 const manifest = (test, rest) => ({ "package.json": JSON.stringify({ scripts: { build: "}", test }, ...rest }) });
@@ -40,4 +40,33 @@ describe("the test command", () => {
     writeFiles(dir, { "it's/conftest.py": "", "it's/.venv/bin/python": "" });
     expect(detectTestCommand(`${dir}/it's`)).toBe(`'${dir}/it'\\''s/.venv/bin/python' -m pytest`);
   });
+});
+
+const TESTED = { "package.json": JSON.stringify({ scripts: { test: "x" } }) };
+
+it.each([
+  [TESTED, undefined, undefined],
+  [{ ...TESTED, "package-lock.json": "" }, "npm ci", "npm install --package-lock-only"],
+  [
+    { ...TESTED, "pnpm-lock.yaml": "", "Cargo.lock": "" },
+    "pnpm install --frozen-lockfile",
+    "pnpm install --lockfile-only",
+  ],
+  [{ ...TESTED, "yarn.lock": "# yarn lockfile v1" }, "yarn install --frozen-lockfile", "yarn install --ignore-scripts"],
+  [
+    { ...TESTED, "yarn.lock": "\r\n__metadata:\r\n" },
+    "yarn install --immutable",
+    "yarn install --mode update-lockfile",
+  ],
+  [
+    { "package.json": "{}", "package-lock.json": "", "Cargo.lock": "" },
+    "cargo fetch --locked",
+    "cargo update --workspace",
+  ],
+  [{ "go.sum": "" }, "go mod download", "go mod tidy"],
+  [{ "uv.lock": "" }, undefined, "uv lock"],
+])("%j is set up with %s, and locked with %s", (files, setup, lock) => {
+  const root = tempFolder();
+  writeFiles(root, files);
+  expect(detectPackageCommands(root)).toEqual({ setup, lock: lock && expect.stringContaining(lock) });
 });

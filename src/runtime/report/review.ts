@@ -1,9 +1,9 @@
-import type { Remark } from "../review/panel.ts";
-import { CRITERIA, type Criterion, type Scores } from "../review/rubric.ts";
-import type { Review } from "../stages/types.ts";
-import { markdownCode as code, markdownText as text } from "./display.ts";
-import { list, paragraphs, section, table } from "./markdown.ts";
-import type { RunResult } from "./summary.ts";
+import type { Remark } from "../../review/panel.ts";
+import { CRITERIA, type Criterion, type Scores } from "../../review/rubric.ts";
+import type { Review } from "../../stages/types.ts";
+import { markdownCode as code, markdownText as text } from "../display.ts";
+import { list, paragraphs, section, table } from "../markdown.ts";
+import type { RunResult } from "../summary.ts";
 
 const AXES = { Delivery: CRITERIA.slice(0, 3), Engineering: CRITERIA.slice(3) };
 
@@ -29,7 +29,7 @@ export const describeFinders = ({ foundBy }: Remark) => (foundBy ? ` (found by $
 const describeRemark = (remark: Remark) =>
   `${remark.path === null ? "" : `${code(remark.path)}: `}${text(remark.message + describeFinders(remark))}`;
 
-const inWords = (criterion: string) => criterion.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
+export const inWords = (criterion: string) => criterion.replace(/[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`);
 
 /** One column for each review, and before the last one a column for each member of its panel. */
 function columnsOf(reviews: readonly Review[]): (readonly [heading: string, scores: Scores])[] {

@@ -1,0 +1,29 @@
+import { writeFileSync } from "node:fs";
+import { messageOf, Refusal } from "../refusal.ts";
+import { renderReport } from "../runtime/report/markdown.ts";
+import { readRun } from "../runtime/stored.ts";
+import { inRepository } from "./here.ts";
+import type { Terminal } from "./terminal.ts";
+
+export const report = (terminal: Terminal, reference: string, { html: file }: { readonly html?: string | true }) =>
+  inRepository(async (journal, root) => {
+    const run = await readRun(journal, reference);
+    const { id } = run;
+    if (file === undefined) {
+      const markdown = await renderReport(journal, run);
+      return terminal.document({ id, report: markdown }, markdown);
+    }
+    // A slip such as "--html README.md" would otherwise cost the user a file.
+    if (file !== true && !/\.html?$/i.test(file))
+      throw new Refusal(`Give --html a name that ends in .html, not "${file}".`);
+    const html = await (await import("../runtime/report/page.ts")).renderPage(journal, root, run);
+    if (file === true && !process.stdout.isTTY) return terminal.document({ id, html }, html);
+
+    const path = file === true ? `planbound-${id}.html` : file;
+    try {
+      writeFileSync(path, html);
+    } catch (error) {
+      throw new Refusal(`Cannot write ${path} (${messageOf(error).split(",")[0]}). Check the path.`);
+    }
+    terminal.result({ id, file: path }, () => `Wrote ${path}`);
+  });
