@@ -41,6 +41,9 @@ export async function review(terminal: Terminal, { plan: file, base, staged, git
 
 const PLAN_KEYS = ["summary", "paths", "docs"];
 
+const inAnyCase = (key: string, value: unknown) =>
+  key === "action" && typeof value === "string" ? value.trim().toLowerCase() : value;
+
 /** A document with a plan's keys, or else a model's raw reply with such JSON in it. */
 async function readPlan(file: string): Promise<unknown> {
   const bytes = readUserFile(file);
@@ -51,7 +54,7 @@ async function readPlan(file: string): Promise<unknown> {
   const misspelt = Object.keys(document).find((key) => !PLAN_KEYS.includes(key) && nearest(key, PLAN_KEYS));
   if (misspelt)
     throw new Refusal(`${file}: unknown key "${misspelt}". Did you mean "${nearest(misspelt, PLAN_KEYS)}"?`);
-  if ("paths" in document || "docs" in document) return document;
+  if ("paths" in document || "docs" in document) return JSON.parse(JSON.stringify(document), inAnyCase);
   const reply = parseReply("plan", decodeUserText(bytes, file));
   if ("value" in reply) return reply.value;
   throw new Refusal(fault ?? `${file} holds no plan. List what may change, as in "paths: [src/a.ts]".`);

@@ -54,7 +54,7 @@ it("a run can be read, exported, replayed and applied, from any folder of the re
   const altered = user.save("altered.jsonl", fs.readFileSync(recordings[0], "utf8").replace('"succeeded"', '"failed"'));
   expect(planbound("replay", altered)).toMatchObject({ code: 1, stdout: expect.stringContaining("diverged") });
 
-  expect(planbound("apply", "last").stdout).toBe("Wrote 1 path:\n  src/a.js\n");
+  expect(planbound("apply", "last").stdout).toMatch(/^Wrote 1 path:\n {2}src\/a.js\n\nNext:\n {2}planbound report/);
   expect(user.git("status", "--porcelain")).toBe(" M src/a.js\n");
 });
 

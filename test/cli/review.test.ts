@@ -107,7 +107,7 @@ describe("planbound review", () => {
   });
 
   it("works as the documented hook, for every way of committing", () => {
-    const user = project({ ...FILES, "plan.yaml": "paths: [a.js]" });
+    const user = project({ ...FILES, "plan.yaml": "\ufeffpaths:\r\n  - { path: a.js, action: Edit }\r\n" });
     const [hook] = /#!\/bin\/sh\n[^`]+/.exec(fs.readFileSync(join(ROOT, "docs/gate.md"), "utf8"));
     writeFiles(user.dir, { ".git/hooks/pre-commit": hook.replace("planbound", `"${process.execPath}" "${MAIN}"`) });
     writeFiles(user.dir, { "a.js": "2\n", "b.js": "2\n", "scratch.txt": "mine\n" });

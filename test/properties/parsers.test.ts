@@ -187,7 +187,10 @@ it("what a model or a command says stays text, in a terminal and in a report", a
     const run = await play("smart-implement", script, { task: said, input: { auto_implement: true }, shell });
     const report = await renderReport(run.journal, run);
     return {
-      tokens: renderer.parse(report, {}),
+      // The folds are the report's own markup.
+      tokens: renderer
+        .parse(report, {})
+        .filter(({ content }) => !/^(?:<details><summary>[\w ]+<\/summary>|<\/details>)\n$/.test(content)),
       shown: [
         report,
         plain([...run.steps.map((step) => viewStep(step, undefined, 80)), viewEnding(run)].join("\n")),
