@@ -1,10 +1,7 @@
-import { castDraft, type Draft } from "immer";
 import { match } from "ts-pattern";
-import { overspendOf } from "./budget.ts";
-import { undrafted, withId, withoutId } from "./drafts.ts";
+import { overspendOf, withTime } from "./budget.ts";
 import { addChildren, downstreamOf, markDone, reopen } from "./graph.ts";
-import { lookUp } from "./table.ts";
-import { stepOf, stopRun, type Turn } from "./turn.ts";
+import { edit, findStep, stepOf, stopRun, type Turn, without } from "./turn.ts";
 import type { Children, Outcome, Protocol, StageEvent } from "./types.ts";
 
 export const stepIdOfKey = (key: string) => key.slice(0, key.lastIndexOf(":"));
@@ -16,21 +13,21 @@ export function startAttempt(turn: Turn, id: string): void {
   const inputs = outputsOf(turn, spec.always ? [] : spec.dependsOn);
   deliver(turn, id, {
     type: "started",
-    findings: undrafted(findings),
-    ending: undrafted(turn.run.ending),
+    findings,
+    ending: turn.run.ending,
     inputs,
     isResumed,
   });
 }
 
 const outputsOf = (turn: Turn, ids: readonly string[] = []) =>
-  undrafted(ids).map((step) => ({ step, output: undrafted(stepOf(turn, step).output) }));
+  ids.map((step) => ({ step, output: stepOf(turn, step).output }));
 
 /** Continues the attempt of a step whose children are done. */
 export function wakeParent(turn: Turn, id: string): void {
-  const children = stepOf(turn, id).children as Draft<Children>;
+  const children = stepOf(turn, id).children as Children;
   const outputs = outputsOf(turn, children.toReport);
-  children.toReport = [];
+  edit(turn, id).children = { ...children, toReport: [] };
   leaveActive(turn, id);
   enterRunning(turn, id);
   deliver(turn, id, { type: "children-done", outputs });
@@ -38,10 +35,10 @@ export function wakeParent(turn: Turn, id: string): void {
 
 export function continueAttempt(turn: Turn, key: string, result: Protocol["result"]): void {
   const id = stepIdOfKey(key);
-  const step = stepOf(turn, id);
-  step.openKeys = withoutId(step.openKeys, key);
+  const step = edit(turn, id);
+  step.openKeys = without(step.openKeys, key);
   if (step.phase === "waiting") {
-    turn.run.waiting = withoutId(turn.run.waiting, id);
+    turn.run.waiting = without(turn.run.waiting, id);
     enterRunning(turn, id);
   }
   chargeTime(turn, id);
@@ -59,44 +56,43 @@ function abandonAttempt(turn: Turn, id: string): void {
 /** Abandons an attempt because the run is ending. */
 export function interruptAttempt(turn: Turn, id: string): void {
   abandonAttempt(turn, id);
-  turn.run.interrupted.push(id);
+  turn.run.interrupted = [...turn.run.interrupted, id];
 }
 
 export function chargeTime(turn: Turn, id: string): void {
-  const step = stepOf(turn, id);
+  const step = edit(turn, id);
   const elapsedMs = Math.max(0, turn.nowMs - step.runningSinceMs);
-  turn.run.spent.wallclockMs += elapsedMs;
-  if (!step.spec.unmetered) turn.run.spent.meteredMs += elapsedMs;
+  if (elapsedMs > 0) turn.run.spent = withTime(turn.run.spent, elapsedMs, !step.spec.unmetered);
   step.runningSinceMs = turn.nowMs;
 }
 
 function enterRunning(turn: Turn, id: string): void {
-  const step = stepOf(turn, id);
+  const step = edit(turn, id);
   step.phase = "running";
   step.runningSinceMs = turn.nowMs;
-  turn.run.running = withId(turn.run.running, id);
+  turn.run.running = [...turn.run.running, id];
 }
 
 function leaveActive(turn: Turn, id: string): void {
   const { run } = turn;
-  const step = stepOf(turn, id);
+  const step = edit(turn, id);
   const phase = step.phase as "running" | "waiting" | "delegating";
-  run[phase] = withoutId(run[phase], id);
+  run[phase] = without(run[phase], id);
   if (phase === "running") chargeTime(turn, id);
   step.phase = "pending";
   step.openKeys = [];
 }
 
 function idle(turn: Turn, id: string, phase: "waiting" | "delegating"): void {
-  stepOf(turn, id).phase = phase;
-  turn.run[phase] = withId(turn.run[phase], id);
+  edit(turn, id).phase = phase;
+  turn.run[phase] = [...turn.run[phase], id];
 }
 
 function issueKey(turn: Turn, id: string): string {
-  const step = stepOf(turn, id);
+  const step = edit(turn, id);
   step.keysIssued += 1;
   const key = `${id}:${step.keysIssued}`;
-  step.openKeys = withId(step.openKeys, key);
+  step.openKeys = [...step.openKeys, key];
   return key;
 }
 
@@ -108,19 +104,19 @@ const failure = (reason: string): Outcome => ({
 });
 
 function deliver(turn: Turn, id: string, event: StageEvent<Protocol>): void {
-  const step = stepOf(turn, id);
-  const spec = undrafted(step.spec);
+  const step = edit(turn, id);
+  const { spec } = step;
   const reducer = turn.reducers.get(spec.stage);
   if (!reducer) {
     conclude(turn, id, failure(`Step ${id} names the unknown stage ${spec.stage}.`));
     return;
   }
-  const stage = { step: spec, work: undrafted(turn.run.work), memory: undrafted(step.memory), outcome: null };
+  const stage = { step: spec, work: turn.run.work, memory: step.memory, outcome: null };
   const { state, effects } = reducer(stage, event);
   turn.run.work = state.work;
   step.memory = state.memory;
   // A step that retries is held to the budget as much as one that starts.
-  const overspend = effects.some(({ paid }) => paid) && overspendOf(undrafted(turn.run.budget), turn.run.spent);
+  const overspend = effects.some(({ paid }) => paid) && overspendOf(turn.run.budget, turn.run.spent);
   if (overspend) {
     conclude(turn, id, { type: "failed", ending: overspend, output: null, findings: [] });
     return;
@@ -152,11 +148,11 @@ function conclude(turn: Turn, id: string, outcome: Outcome): void {
     .with({ type: "done" }, () => markDone(turn, id, output))
     .with({ type: "failed" }, ({ ending }) => {
       stopRun(turn, ending);
-      turn.run.interrupted.push(id);
+      turn.run.interrupted = [...turn.run.interrupted, id];
     })
     .with({ type: "back" }, (back) => sendBack(turn, id, back))
     .with({ type: "again" }, () => {
-      stepOf(turn, id).findings = castDraft(findings);
+      edit(turn, id).findings = findings;
       reopen(turn, new Set([id]));
     })
     .with({ type: "delegated" }, ({ steps, until }) => {
@@ -172,15 +168,14 @@ function conclude(turn: Turn, id: string, outcome: Outcome): void {
 
 /** Only `to` is charged a return. The steps between it and the sender run again for free. */
 function sendBack(turn: Turn, sender: string, { to, findings, ending }: Extract<Outcome, { type: "back" }>): void {
-  const target = lookUp(turn.run.steps, to);
+  const target = findStep(turn, to);
   const affected = target && !turn.run.closing ? downstreamOf(turn, to) : undefined;
   if (!target || !affected?.has(sender)) {
     stopRun(turn, { status: "failed", reason: `Step ${sender} cannot send work back to ${to}.` });
   } else if (target.returns >= (target.spec.maxReturns ?? 0)) {
     stopRun(turn, ending);
   } else {
-    target.returns += 1;
-    target.findings = castDraft(findings);
+    Object.assign(edit(turn, to), { returns: target.returns + 1, findings });
     for (const id of affected) abandonAttempt(turn, id);
     reopen(turn, affected);
   }

@@ -38,6 +38,20 @@ export const MEASURES = Object.keys(UNITS) as (keyof Spent)[];
 
 export const NOTHING_SPENT = Object.fromEntries(MEASURES.map((measure) => [measure, 0])) as Record<keyof Spent, number>;
 
+export const withTime = (spent: Spent, elapsedMs: number, isMetered: boolean): Spent => ({
+  ...spent,
+  wallclockMs: spent.wallclockMs + elapsedMs,
+  meteredMs: spent.meteredMs + (isMetered ? elapsedMs : 0),
+});
+
+export const withUsage = (spent: Spent, { inputTokens, outputTokens, costUsd }: Usage): Spent => ({
+  ...spent,
+  tokens: spent.tokens + inputTokens + outputTokens,
+  inputTokens: spent.inputTokens + inputTokens,
+  outputTokens: spent.outputTokens + outputTokens,
+  dollars: spent.dollars + (costUsd ?? 0),
+});
+
 /** The lower of two limits, either of which may be unset. */
 export const lower = (a: number | undefined, b: number | undefined) => (a === undefined ? b : Math.min(a, b ?? a));
 

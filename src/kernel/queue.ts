@@ -1,15 +1,16 @@
-import { undrafted } from "./drafts.ts";
+import type { Turn } from "./turn.ts";
+import type { Lane, Queue } from "./types.ts";
 
-/** Step ids in the order of their turn. Taking one moves a cursor, so it costs the same however many are left. */
-export interface Queue {
-  readonly ids: readonly string[];
-  readonly next: number;
+export const peek = (queue: Queue | undefined): string | undefined => queue?.ids[queue.next];
+
+export const remaining = (queue: Queue | undefined): readonly string[] => queue?.ids.slice(queue.next) ?? [];
+
+export function setQueue({ run }: Turn, lane: Lane, ids: readonly string[], next = 0): void {
+  run.queues = { ...run.queues, [lane]: { ids, next } };
 }
 
-const EMPTY: Queue = { ids: [], next: 0 };
-
-export const peek = (queue = EMPTY): string | undefined => undrafted(queue.ids)[queue.next];
-
-export const remaining = (queue = EMPTY): readonly string[] => undrafted(queue.ids).slice(queue.next);
-
-export const queueOf = (ids: readonly string[]) => ({ ids: Object.freeze(ids) as string[], next: 0 });
+/** Takes the id that `peek` gives. */
+export function advance(turn: Turn, lane: Lane): void {
+  const { ids, next } = turn.run.queues[lane] as Queue;
+  setQueue(turn, lane, ids, next + 1);
+}

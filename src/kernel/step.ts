@@ -1,12 +1,12 @@
-import { freeze, produce } from "immer";
+import { freeze } from "immer";
 import { match } from "ts-pattern";
 import { continueAttempt, stepIdOfKey } from "./attempt.ts";
-import { NOTHING_SPENT } from "./budget.ts";
+import { NOTHING_SPENT, withUsage } from "./budget.ts";
 import { addSteps } from "./graph.ts";
 import { interrupt, passTime, resume } from "./interruption.ts";
 import { schedule } from "./schedule.ts";
-import { lookUp } from "./table.ts";
-import type { Turn } from "./turn.ts";
+import { EMPTY_TABLE, lookUp } from "./table.ts";
+import { stateAfter, type Turn } from "./turn.ts";
 import type { Decision, Effect, Protocol, Reducer, RunEvent, RunState, StepState, Transition } from "./types.ts";
 
 /** The state before a run's first event. Its `work` arrives with that event. */
@@ -15,7 +15,7 @@ export const initialState: RunState<never> = freeze(
     status: "new",
     ending: null,
     work: null as never,
-    steps: {},
+    steps: EMPTY_TABLE,
     queues: {},
     running: [],
     waiting: [],
@@ -50,12 +50,10 @@ export function createStep<P extends Protocol>(stages: Readonly<Record<string, R
     const effects: Effect<P>[] = [];
     const decisions: Decision[] = [];
     if (!isTimely(state, event)) return { state, effects, decisions };
-    const next = produce<RunState<Protocol>>(state, (run) => {
-      const turn = { run, reducers, nowMs: event.atMs, effects, decisions };
-      absorb(turn, event);
-      schedule(turn);
-    });
-    return { state: next as RunState<P>, effects, decisions };
+    const turn: Turn = { run: { ...state }, edited: new Map(), reducers, nowMs: event.atMs, effects, decisions };
+    absorb(turn, event);
+    schedule(turn);
+    return { state: stateAfter(state, turn) as RunState<P>, effects, decisions };
   };
 }
 
@@ -81,12 +79,7 @@ function absorb(turn: Turn, event: RunEvent<Protocol>): void {
   const { run } = turn;
   match(event)
     .with({ type: "result-arrived" }, ({ key, result, usage }) => {
-      if (usage) {
-        run.spent.tokens += usage.inputTokens + usage.outputTokens;
-        run.spent.inputTokens += usage.inputTokens;
-        run.spent.outputTokens += usage.outputTokens;
-        run.spent.dollars += usage.costUsd ?? 0;
-      }
+      if (usage) run.spent = withUsage(run.spent, usage);
       continueAttempt(turn, key, result);
     })
     .with({ type: "run-started" }, ({ work, budget, steps }) => {

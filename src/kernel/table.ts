@@ -1,33 +1,49 @@
-type Level<T> = { readonly [key: string]: T };
-type DraftTable<T> = Record<string, Record<string, Record<string, T>>>;
-
 /**
- * A map in plain JSON, spread over two levels of buckets. An immutable update copies every object on its way, so one
- * flat record would make each event cost more as the run grows.
+ * A map in plain JSON: a short list of pairs, which splits by the keys' hashes as it grows. An immutable update copies
+ * every object on its way, so one flat record would make each event cost more as the run grows.
  */
-export type Table<T> = Level<Level<Level<T>>>;
+export type Table<T> =
+  | { readonly pairs: readonly (readonly [key: string, value: T])[]; readonly branches?: undefined }
+  | { readonly branches: readonly Table<T>[] };
 
-const BUCKETS = 32;
+const BITS = 4;
+const WIDTH = 2 ** BITS;
+/** Keys with the very same hash stay in one list, however long. */
+const MAX_DEPTH = 32 / BITS;
 
-function route(key: string): readonly [outer: string, inner: string, leaf: string] {
-  let hash = 0;
-  for (let index = 0; index < key.length; index++) hash = (Math.imul(hash, 37) + key.charCodeAt(index)) >>> 0;
-  // The prefix keeps a key such as "__proto__" an ordinary one.
-  return [`#${hash % BUCKETS}`, `#${Math.floor(hash / BUCKETS) % BUCKETS}`, `#${key}`];
+export const EMPTY_TABLE: Table<never> = { pairs: [] };
+
+function branchFor(key: string, depth: number): number {
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < key.length; index++) hash = Math.imul(hash ^ key.charCodeAt(index), 0x01000193);
+  return (hash >>> (BITS * depth)) % WIDTH;
 }
 
-export function lookUp<T>(table: Table<T>, key: string): T | undefined {
-  const [outer, inner, leaf] = route(key);
-  return table[outer]?.[inner]?.[leaf];
+export function lookUp<T>(table: Table<T>, key: string, depth = 0): T | undefined {
+  if (table.branches) return lookUp(table.branches[branchFor(key, depth)] as Table<T>, key, depth + 1);
+  for (const pair of table.pairs) if (pair[0] === key) return pair[1];
+  return undefined;
 }
 
-export function insert<T>(table: DraftTable<T>, key: string, value: T): void {
-  const [outer, inner, leaf] = route(key);
-  table[outer] ??= {};
-  table[outer][inner] ??= {};
-  table[outer][inner][leaf] = value;
+function groupBy<T>(pairs: readonly (readonly [string, T])[], depth: number) {
+  const groups = Array.from({ length: WIDTH }, (): (readonly [string, T])[] => []);
+  for (const pair of pairs) groups[branchFor(pair[0], depth)]?.push(pair);
+  return groups;
+}
+
+/** The table with these keys set. It shares every branch that none of them falls in. */
+export function withEntries<T>(table: Table<T>, entries: readonly (readonly [string, T])[], depth = 0): Table<T> {
+  if (entries.length === 0) return table;
+  if (table.branches) {
+    const groups = groupBy(entries, depth);
+    return { branches: table.branches.map((branch, index) => withEntries(branch, groups[index] ?? [], depth + 1)) };
+  }
+  const fresh = new Map(entries);
+  const pairs = [...table.pairs.filter(([key]) => !fresh.has(key)), ...entries];
+  if (pairs.length <= WIDTH || depth === MAX_DEPTH) return { pairs };
+  return withEntries({ branches: Array(WIDTH).fill(EMPTY_TABLE) }, pairs, depth);
 }
 
 /** In no order that means anything. */
 export const valuesOf = <T>(table: Table<T>): T[] =>
-  Object.values(table).flatMap((outer) => Object.values(outer).flatMap((inner) => Object.values(inner)));
+  table.branches ? table.branches.flatMap(valuesOf) : table.pairs.map(([, value]) => value);

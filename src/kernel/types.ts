@@ -1,5 +1,4 @@
 import type { Budget, Spent, Usage } from "./budget.ts";
-import type { Queue } from "./queue.ts";
 import type { Table } from "./table.ts";
 
 /** The types that a family of stages shares. The kernel carries such values and never looks inside them. */
@@ -193,6 +192,12 @@ export interface Children {
   readonly unfinished: number;
   /** Those whose outputs the parent is given when it next wakes. */
   readonly toReport: readonly string[];
+}
+
+/** Step ids in the order of their turn. Taking one moves a cursor, so it costs the same however many are left. */
+export interface Queue {
+  readonly ids: readonly string[];
+  readonly next: number;
 }
 
 export type Lane = "reading" | `writing ${number}` | "closing";

@@ -1,4 +1,4 @@
-import { castDraft, produce } from "immer";
+import { freeze, produce } from "immer";
 import type { ChildrenDone, Finding, Outcome, Reducer, Stage, StageEvent, StageStarted } from "../kernel/types.ts";
 import { shownId } from "./names.ts";
 import { failed } from "./outcomes.ts";
@@ -87,19 +87,17 @@ export function defineRole<Asks extends Asked, Given extends Terms = Terms, Note
     const memory = remember(stage.memory ?? FRESH, event);
     const { id, terms = {} } = stage.step;
     const notes = { ...blank, ...memory.notes };
-    const effects: Request[] = [];
-    const state = produce(stage, (draft) => {
-      const desk = { id, terms: terms as Given, work: stage.work, memory, notes: notes as Notes, next: draft.work };
-      const move = moveAfter(event, desk);
-      if ("output" in move) draft.outcome = castDraft(move);
-      else effects.push(move);
-      const pause = move.type === "waiting" || move.type === "delegated" ? { type: move.type } : null;
-      const isOpen = effects.length > 0 || move.type === "waiting";
-      const isCutShort = event.type === "errored" && move.type === "failed";
-      const unfinished = isOpen ? { move, tree: treeOf(draft.work) } : isCutShort ? memory.unfinished : null;
-      draft.memory = castDraft({ ...memory, notes, awaiting: effects[0] ?? pause, unfinished });
+    let move!: Move<Asked>;
+    const work = produce(stage.work, (next) => {
+      move = moveAfter(event, { id, terms: terms as Given, work: stage.work, memory, notes: notes as Notes, next });
     });
-    return { state, effects };
+    const [outcome, effects] = "output" in move ? [move, []] : [null, [move]];
+    const pause = move.type === "waiting" || move.type === "delegated" ? { type: move.type } : null;
+    const isOpen = effects.length > 0 || move.type === "waiting";
+    const isCutShort = event.type === "errored" && move.type === "failed";
+    const unfinished = isOpen ? { move, tree: treeOf(work) } : isCutShort ? memory.unfinished : null;
+    const remembered = { ...memory, notes, awaiting: effects[0] ?? pause, unfinished };
+    return { state: freeze({ step: stage.step, work, memory: remembered, outcome }, true), effects };
   };
 }
 

@@ -1,11 +1,35 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
-import { insert, lookUp } from "../../src/kernel/table.ts";
+import { EMPTY_TABLE, lookUp, valuesOf, withEntries } from "../../src/kernel/table.ts";
 
-it("a table keeps each object small, since immer copies those on the way to a change", () => {
-  const table = {};
-  for (let index = 0; index < 5000; index++) insert(table, `step-${index}`, index);
-  const middles = Object.values(table);
-  const sizes = [table, ...middles, ...middles.flatMap(Object.values)].map((level) => Object.keys(level).length);
-  expect(Math.max(...sizes)).toBeLessThanOrEqual(32);
-  expect([lookUp(table, "step-4999"), lookUp(table, "step-5000")]).toEqual([4999, undefined]);
+const nodesOf = (table) => [table, ...(table.branches ?? []).flatMap(nodesOf)];
+
+it("a table agrees with a map, whatever its keys", () => {
+  const batch = fc.uniqueArray(fc.tuple(fc.string({ maxLength: 2 }), fc.nat()), {
+    selector: ([key]) => key,
+    maxLength: 60,
+    size: "max",
+  });
+  fc.assert(
+    fc.property(fc.array(batch), (batches) => {
+      const [table, map] = [
+        batches.reduce((held, entries) => withEntries(held, entries), EMPTY_TABLE),
+        new Map(batches.flat()),
+      ];
+      expect([...map.keys(), "__proto__"].map((key) => lookUp(table, key))).toEqual([...map.values(), undefined]);
+      expect(valuesOf(table).sort()).toEqual([...map.values()].sort());
+    }),
+  );
+});
+
+it("a change to a large table copies a few short lists, and shares the rest", () => {
+  const table = withEntries(
+    EMPTY_TABLE,
+    Array.from({ length: 5000 }, (_, index) => [`step-${index}`, index]),
+  );
+  const old = new Set(nodesOf(table));
+  const copied = nodesOf(withEntries(table, [["step-7", -1]])).filter((node) => !old.has(node));
+  expect(copied.length).toBeLessThanOrEqual(4);
+  expect(Math.max(...[...old].map(({ pairs, branches }) => (pairs ?? branches).length))).toBe(16);
+  expect(lookUp(table, "step-7")).toBe(7);
 });

@@ -49,7 +49,7 @@ function reachedScripts(manifest: Manifest, names: readonly string[]): [string, 
 
 function readManifest(text: string): Manifest {
   try {
-    return Object(JSON.parse(text));
+    return Object(JSON.parse(text || "{}"));
   } catch {
     // No runner could read it either.
     return {};
