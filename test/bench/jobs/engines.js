@@ -17,7 +17,7 @@ const XSTATE = { XState: { rival: "xstate" } };
 const MASTRA = { Mastra: { rival: "mastra" } };
 const LANGGRAPH = { "LangGraph.js": { rival: "langgraph" } };
 const OPENWORKFLOW = { OpenWorkflow: { rival: "openworkflow" } };
-const DURABLE = { Planbound: {}, ...OPENWORKFLOW, ...LANGGRAPH, ...MASTRA };
+const DURABLE = { Planbound: {}, ...OPENWORKFLOW, ...LANGGRAPH };
 
 const AT_ONCE = size(100, 4);
 const STEPS = size(5000, 10);
@@ -31,21 +31,25 @@ async function withSevenStages(contender, dir, work) {
   return result;
 }
 
-/** The tasks are made in batches while the clock stands still, since making one takes about as long as running it. */
+/** The tasks are made in batches while the clock stands still, since making one can take as long as running it. */
+async function rateOver(durationMs, engine, { lanes = 1, strays = false }) {
+  const batch = Math.max(size(25, 2), 2 * lanes);
+  let [runs, elapsedMs] = [0, 0];
+  do {
+    elapsedMs += await runTasks(engine, freshTasks(batch, { strays }), lanes);
+    runs += batch;
+  } while (elapsedMs < size(durationMs, 0));
+  return (1000 * runs) / elapsedMs;
+}
+
 const runsPerSecond =
-  ({ isDurable = false, lanes = 1, strays = false }) =>
+  ({ isDurable = false, ...load }) =>
   (contender) =>
-    withSevenStages(contender, isDurable ? temporaryFolder() : undefined, (engine) =>
-      warmMedian(1, async () => {
-        const batch = Math.max(size(25, 2), 2 * lanes);
-        let [runs, elapsedMs] = [0, 0];
-        do {
-          elapsedMs += await runTasks(engine, freshTasks(batch, { strays }), lanes);
-          runs += batch;
-        } while (elapsedMs < size(1000, 0));
-        return (1000 * runs) / elapsedMs;
-      }),
-    );
+    withSevenStages(contender, isDurable ? temporaryFolder() : undefined, async (engine) => {
+      // In memory the compiler decides the pace, and every engine is still gaining after a second.
+      await rateOver(isDurable ? 1000 : 3000, engine, load);
+      return rateOver(1000, engine, load);
+    });
 
 async function storedKilobytes(contender) {
   async function bytesAfter(runs) {
@@ -117,13 +121,14 @@ export const ENGINE_JOBS = {
   "memory-retry": {
     title: "Seven stages in memory, with one batch rejected",
     unit: "runs/s",
+    rounds: 1,
     contenders: { Planbound: {}, Mastra: { rival: "mastra", loops: true }, ...LANGGRAPH, ...XSTATE },
     measure: runsPerSecond({ strays: true }),
   },
   durable: {
     title: "Durable, one run at a time",
     unit: "runs/s",
-    contenders: DURABLE,
+    contenders: { ...DURABLE, ...MASTRA },
     targets: [
       { atLeast: 2, of: ["OpenWorkflow"] },
       { atLeast: 3, of: ["LangGraph.js"] },
@@ -141,7 +146,7 @@ export const ENGINE_JOBS = {
     title: "Stored for each run",
     unit: "KB",
     rounds: 1,
-    contenders: DURABLE,
+    contenders: { ...DURABLE, ...MASTRA },
     targets: [
       { atMost: 1, of: ["OpenWorkflow"] },
       { atMost: 1 / 5, of: ["LangGraph.js"] },
