@@ -6,7 +6,9 @@ const MIN_COLUMN = 12;
 /** The indent, the mark and the gap between the columns. */
 const FURNITURE = 8;
 
-const noted = (path: string, note: string, usual: string) => oneLine(note === usual ? path : `${path} (${note})`);
+const USUAL = ["edit", "modified", "named"];
+
+const noted = (path: string, note: string) => oneLine(USUAL.includes(note) ? path : `${path} (${note})`);
 
 /** The end of a path says more than its start. */
 const elide = (text: string, width: number) => (text.length > width ? `…${text.slice(1 - width)}` : text);
@@ -15,11 +17,11 @@ const elide = (text: string, width: number) => (text.length > width ? `…${text
 export function viewPairings(pairings: readonly Pairing[], columns: number): string[] {
   const { shown, more } = abridgePairings(pairings, MAX_ROWS);
   const cells = shown.map((pairing) => {
-    const { path, planned, touched } = pairing;
+    const { path, planned, touched, isEarlier } = pairing;
     return [
       isBroken(pairing) ? "✗" : touched === null ? "·" : "✓",
-      planned === null ? "not planned" : planned.startsWith("new in") ? planned : noted(path, planned, "edit"),
-      touched === null ? "untouched" : noted(path, touched, "modified"),
+      planned === null ? "not planned" : planned.startsWith("new in") ? planned : noted(path, planned),
+      touched === null ? "untouched" : noted(path, isEarlier ? `${touched} earlier` : touched),
     ] as const;
   });
   const rows = [[" ", "Plan", "Batch"] as const, ...cells];

@@ -2,7 +2,7 @@ import type { Journal } from "../journal/types.ts";
 import { isBroken } from "../runtime/comparison.ts";
 import { oneLine } from "../runtime/display.ts";
 import { titleOf } from "../runtime/outcomes.ts";
-import { readArtifact, readLiveRun, readRun } from "../runtime/stored.ts";
+import { markOrphans, readArtifact, readLiveRun, readRun } from "../runtime/stored.ts";
 import type { RunResult } from "../runtime/summary.ts";
 import { inRepository } from "./here.ts";
 import { nextAfter, viewNext } from "./next.ts";
@@ -21,13 +21,18 @@ function localTime(ms: number): string {
 
 export const list = (terminal: Terminal) =>
   inRepository(async (journal) => {
-    const runs = await journal.list();
+    const runs = await markOrphans(journal, await journal.list());
     terminal.result(
       runs,
       () =>
         runs
-          .map(({ id, status, startedAtMs, task }) =>
-            [id, status.padEnd(9), localTime(startedAtMs), oneLine(titleOf(task).slice(0, TASK_COLUMN))].join("  "),
+          .map(({ id, status, startedAtMs, task, isOrphaned }) =>
+            [
+              id,
+              (isOrphaned ? "killed" : status).padEnd(9),
+              localTime(startedAtMs),
+              oneLine(titleOf(task).slice(0, TASK_COLUMN)),
+            ].join("  "),
           )
           .join("\n") || 'There are no runs here yet. Start one with "planbound run".',
     );

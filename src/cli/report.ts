@@ -1,13 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { messageOf, Refusal } from "../refusal.ts";
 import { renderReport } from "../runtime/report/markdown.ts";
-import { readRun } from "../runtime/stored.ts";
+import { readLiveRun } from "../runtime/stored.ts";
 import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
 
 export const report = (terminal: Terminal, reference: string, { html: file }: { readonly html?: string | true }) =>
   inRepository(async (journal, root) => {
-    const run = await readRun(journal, reference);
+    const run = await readLiveRun(journal, reference);
     const { id } = run;
     if (file === undefined) {
       const markdown = await renderReport(journal, run);

@@ -8,6 +8,7 @@ import { decodeUserText, parseDocument, readUserFile } from "../runtime/document
 import { counted } from "../runtime/figures.ts";
 import { type Judgement, judgeChanges } from "../runtime/judge.ts";
 import { findRepository } from "../workspace/git/repository.ts";
+import { stagedFile } from "../workspace/git/snapshot.ts";
 import { viewPairings } from "./pairings.ts";
 import { EXIT, type Terminal } from "./terminal.ts";
 
@@ -19,10 +20,12 @@ interface Flags {
 }
 
 export async function review(terminal: Terminal, { plan: file, base, staged, github }: Flags): Promise<void> {
-  const plan = await readPlan(file);
-  const { root } = await findRepository(".");
-  const except = relative(root, join(realpathSync(dirname(file)), basename(file)));
-  const { pairings, ...judgement } = await judgeChanges(root, plan, { base, staged, except });
+  const onDisk = readUserFile(file);
+  const repository = await findRepository(".");
+  const planFile = relative(repository.root, join(realpathSync(dirname(file)), basename(file)));
+  // A commit is held to the plan that it holds.
+  const plan = await readPlan((staged && (await stagedFile(repository, planFile))) || onDisk, file);
+  const { pairings, ...judgement } = await judgeChanges(repository.root, plan, { base, staged, planFile });
   const { approved, findings, changed } = judgement;
 
   if (github) for (const finding of findings) terminal.progress(annotationOf(finding));
@@ -45,8 +48,7 @@ const inAnyCase = (key: string, value: unknown) =>
   key === "action" && typeof value === "string" ? value.trim().toLowerCase() : value;
 
 /** A document with a plan's keys, or else a model's raw reply with such JSON in it. */
-async function readPlan(file: string): Promise<unknown> {
-  const bytes = readUserFile(file);
+async function readPlan(bytes: Uint8Array, file: string): Promise<unknown> {
   const { document, fault } = await parseDocument(bytes, file).then(
     (parsed) => ({ document: Object(parsed), fault: null }),
     (error) => ({ document: {}, fault: messageOf(error) }),

@@ -7,7 +7,7 @@ import { diffRun } from "../runtime/deliver.ts";
 import { judgeChanges, judgeProposal } from "../runtime/judge.ts";
 import { listModels } from "../runtime/models.ts";
 import { renderReport } from "../runtime/report/markdown.ts";
-import { readArtifact, readRun } from "../runtime/stored.ts";
+import { readArtifact, readLiveRun } from "../runtime/stored.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { tool, WORKFLOW_ID } from "./tool.ts";
@@ -95,10 +95,10 @@ export const READING = {
     effect: "reads",
     input: PAGED,
     async run({ workflow_id, offset }, { journal, root }) {
-      const run = await readRun(journal, workflow_id);
+      const run = await readLiveRun(journal, workflow_id);
       return {
         workflow_id: run.id,
-        run_status: run.status,
+        run_status: run.isOrphaned ? "failed" : run.status,
         ...pageOf("diff", String(await diffRun(root, run)), offset),
       };
     },
@@ -112,7 +112,7 @@ export const READING = {
       artifact: v.optional(described(name, "The name of an artifact, to get in place of the report.")),
     },
     async run({ workflow_id, offset, artifact }, { journal }) {
-      const run = await readRun(journal, workflow_id);
+      const run = await readLiveRun(journal, workflow_id);
       const text = await (artifact === undefined ? renderReport(journal, run) : readArtifact(journal, run, artifact));
       return { workflow_id: run.id, ...pageOf("report", String(text), offset) };
     },

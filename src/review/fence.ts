@@ -38,6 +38,8 @@ const BUILT_IN: readonly (readonly [what: string, pattern: RegExp])[] = [
   ],
 ];
 
+export const asGlob = (literal: string) => literal.replace(/[!-,?@[\]^{|}]/g, "\\$&");
+
 /** A glob that names a folder covers all that is beneath it, as people expect of `src` or `src/`.
  * Where a match closes a path, it is wide: any letter case will do, and so will a folder that a wildcard matches. */
 export function matcherOf(globs: readonly string[] = [], isWide = false): (path: string) => boolean {

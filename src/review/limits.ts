@@ -18,7 +18,7 @@ export class TooLarge extends Error {
   /** `id` is the file's path or, where that is not known, the id of its content. */
   constructor(id: string, bytes: number) {
     super(
-      `The file ${id} has ${inMebibytes(bytes)}, and one that a step reads or changes may have ${inMebibytes(MAX_FILE_BYTES)}. Leave it out of the task.`,
+      `The file ${id} has ${inMebibytes(bytes)}, and one that a step reads or changes may have ${inMebibytes(MAX_FILE_BYTES)}. Leave it out, or have git ignore it.`,
     );
     this.id = id;
     this.bytes = bytes;

@@ -17,6 +17,8 @@ export interface Pairing {
   readonly planned: string | null;
   /** What became of it. Null if it was left alone. */
   readonly touched: string | null;
+  /** Set if an earlier batch did that, and this one leaves it so. */
+  readonly isEarlier?: true;
   /** The rule that it broke. */
   readonly rule: string | null;
 }
@@ -33,9 +35,10 @@ export const isBroken = ({ rule }: Pairing) => rule !== null;
 
 const describeEntry = ({ action, lockfileOf }: PlanEntry) => (lockfileOf ? "lockfile" : action);
 
-function describeFacts({ change = "modified", from, earlier }: PathFacts): string {
-  const words = { moved: "moved away", absent: "not changed", unchanged: "not changed" }[change as string] ?? change;
-  return `${from === undefined ? words : `renamed from ${from}`}${earlier ? " earlier" : ""}`;
+function describeFacts({ change = "modified", from }: PathFacts): string {
+  // A change that is fenced off or cannot be carried out is never resolved, so all that is known is that it was named.
+  const words = { moved: "moved away", absent: "named", unchanged: "named" }[change as string] ?? change;
+  return from === undefined ? words : `renamed from ${from}`;
 }
 
 export function pairUp(plan: Plan, batch: readonly PathFacts[], findings: readonly Finding[]): Pairing[] {
@@ -55,7 +58,7 @@ export function pairUp(plan: Plan, batch: readonly PathFacts[], findings: readon
     // What an earlier step wrote under a plan of its own is no business of this one.
     if (earlier && entry === undefined && rule === null) return [];
     const words = entry === undefined ? null : entry === path ? (planned.get(path) as string) : `new in ${entry}`;
-    return { path, planned: words, touched: describeFacts(facts), rule };
+    return { path, planned: words, touched: describeFacts(facts), rule, ...(earlier && { isEarlier: true }) };
   });
   const untouched = [...planned].flatMap(([path, words]) =>
     used.has(path) ? [] : { path, planned: words, touched: null, rule: null },

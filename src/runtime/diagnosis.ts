@@ -10,7 +10,7 @@ import { findRepository, type Repository, refuseUnfinishedOperation } from "../w
 import { openPool } from "../workspace/git/slot.ts";
 import { cacheDirOf } from "../workspace/git/workspace.ts";
 import { readConfigs } from "../workspace/project.ts";
-import { detectTestCommand } from "../workspace/toolchain.ts";
+import { detectTestCommand, projectAt } from "../workspace/toolchain.ts";
 import { type Config, loadConfig } from "./config.ts";
 import { type ListedModel, listModel, listModels } from "./models.ts";
 import { findPreset } from "./presets.ts";
@@ -83,19 +83,22 @@ const NO_TESTS = 'No test command was found, so nothing will be tested. Set "tes
 const BUILT_INS = /^(?:cd|set|export|exec|exit|if|for|while|case|source|command|eval|unset|umask|ulimit|trap|\.)$/;
 
 function checkCommands(config: Config, root: string, env: NodeJS.ProcessEnv): Promise<Check[]> {
-  const { test = detectTestCommand(root), setup, lock } = config;
+  const { test = detectTestCommand(projectAt(root)), setup, lock } = config;
   function probe(name: string, command: string): string {
     const [, program] = /^(?:\w+=[^\s"'`$]* +)*([\w./-]+)(?:\s|$)/.exec(command) ?? [];
-    // The setup may be what installs the program of the tests.
-    if (program === undefined || BUILT_INS.test(program) || (name === "test" && setup)) return command;
+    if (program === undefined || BUILT_INS.test(program)) return command;
     const folders = [join(root, "node_modules/.bin"), ...searchPath(env)];
     if (program.includes("/") ? isExecutable(resolve(root, program)) : findProgram(program, folders)) return command;
     throw new Refusal(`It starts with ${program}, which is not found. Install that, or change "${name}".`);
   }
+  const excuse = (found: Check): Check =>
+    found.name === "test" && found.status === "failed" && setup
+      ? { ...found, status: "warning", message: `${found.message} If "setup" installs it, all is well.` }
+      : found;
   return Promise.all([
     ...(test === null ? [{ name: "test", status: "warning", message: NO_TESTS } as const] : []),
     ...Object.entries({ test, setup, lock }).flatMap(([name, command]) =>
-      command ? check(name, () => probe(name, command)) : [],
+      command ? check(name, () => probe(name, command)).then(excuse) : [],
     ),
   ]);
 }

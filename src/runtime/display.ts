@@ -10,11 +10,11 @@ export const plain = (text: string) =>
 
 export const oneLine = (text: string) => plain(text).replace(/\s+/g, " ").trim();
 
-/** One line of Markdown with no markup, link or mention in it. */
+/** One line of Markdown with no markup, link, mention or reference to an issue in it. */
 export const markdownText = (text: string) =>
   oneLine(text)
     .replace(/[\\`*[\]<>|~&$]|(?<![a-z\d])_|_(?![a-z\d])|^[#+=-]|(?<=^\d+)[.)]|:(?=\/\/)|(?<=\bwww)\./gi, "\\$&")
-    .replaceAll("@", "@\u200b");
+    .replace(/@|(?:#|\bGH-)(?=\d)/gi, "$&\u200b");
 
 /** A code span that is safe in a table's cell too. */
 export function markdownCode(text: string): string {

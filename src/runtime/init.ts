@@ -5,7 +5,7 @@ import { stringify } from "yaml";
 import { Refusal } from "../refusal.ts";
 import { statOf } from "../workspace/files.ts";
 import { readConfigs } from "../workspace/project.ts";
-import { detectPackageCommands, detectTestCommand } from "../workspace/toolchain.ts";
+import { detectPackageCommands, detectTestCommand, projectAt } from "../workspace/toolchain.ts";
 import { CONFIG_FOR_EDITORS } from "./config.ts";
 import { listModels } from "./models.ts";
 import { findPreset } from "./presets.ts";
@@ -23,10 +23,10 @@ async function draftConfig(root: string, env: NodeJS.ProcessEnv, chosen: string 
   const programs = usable.filter(({ kind }) => kind === "program").map(({ name }) => name);
   const agent = chosen ?? programs[0];
   const reviewer = chosen === undefined ? programs[1] : undefined;
-  const test = detectTestCommand(root);
+  const test = detectTestCommand(projectAt(root));
   // The path of a virtual environment holds on this machine alone, and each run finds it again.
   const isPortable = test !== null && !test.includes(root);
-  const { setup, lock } = detectPackageCommands(root);
+  const { setup, lock } = detectPackageCommands(projectAt(root));
 
   return `# yaml-language-server: $schema=${SCHEMA_FILE}
 

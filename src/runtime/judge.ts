@@ -1,8 +1,10 @@
 import * as v from "valibot";
 import type { Finding } from "../kernel/types.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
+import { messageOf, Refusal } from "../refusal.ts";
+import { asGlob } from "../review/fence.ts";
 import { isLockfile } from "../review/lockfiles.ts";
-import { MODE } from "../review/paths.ts";
+import { folderOf, MODE, nameOf } from "../review/paths.ts";
 import { entriesOf, untouchedEntries } from "../review/plan.ts";
 import { REPLIES } from "../review/replies.ts";
 import type { FileChange, PathFacts } from "../review/types.ts";
@@ -14,11 +16,11 @@ import { diffTrees } from "../workspace/git/changes.ts";
 import { type Listing, listTree, pathsIn } from "../workspace/git/listing.ts";
 import { readObjects } from "../workspace/git/objects.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
-import { committedTree, forkedTree, stagedTree, takeSnapshot } from "../workspace/git/snapshot.ts";
+import { committedTree, stagedTree, takeSnapshot, treesOfRef } from "../workspace/git/snapshot.ts";
 import { isConfigName, readConfigs } from "../workspace/project.ts";
-import { detectTestCommand } from "../workspace/toolchain.ts";
+import { detectTestCommand, TELLING_FILES } from "../workspace/toolchain.ts";
 import { captureBatch } from "./capture.ts";
-import { type Pairing, pairUp } from "./comparison.ts";
+import { isBroken, type Pairing, pairUp } from "./comparison.ts";
 import { type Config, loadConfig } from "./config.ts";
 import { inspect } from "./derive.ts";
 import { concealerAt } from "./secrecy.ts";
@@ -35,40 +37,63 @@ export interface Judgement {
 }
 
 /**
- * The fence is read from the base, so that a change cannot open it for itself. Where the base has none, the one on disk
- * applies, but not to a change that brings it.
+ * The fence and the test command are read from a commit, so that a change cannot loosen them for itself. Where that has
+ * no configuration, the one on disk applies, but not to a change that brings it.
  */
-async function configFor(root: string, { entries }: Listing, objects: ObjectStore): Promise<Config> {
-  const committed = [...entries].filter(([path, { mode }]) => isConfigName(path) && mode !== MODE.symlink);
-  await objects.load(committed.map(([, { id }]) => id));
-  if (committed.length > 0) return loadConfig(new Map(committed.map(([name, { id }]) => [name, objects.get(id)])), {});
-  const files = readConfigs(root);
-  const config = await loadConfig(files, {});
-  return { ...config, protect: [...(config.protect ?? []), ...files.keys()] };
+async function termsIn(root: string, { entries }: Listing, objects: ObjectStore): Promise<Config> {
+  const telling = [...entries].filter(
+    ([path, { mode }]) => mode.startsWith("100") && (isConfigName(path) || TELLING_FILES.includes(path)),
+  );
+  await objects.load(telling.map(([, { id }]) => id));
+  const files = new Map(telling.map(([path, { id }]) => [path, objects.get(id)]));
+  const committed = new Map([...files].filter(([path]) => isConfigName(path)));
+  const onDisk = committed.size > 0 ? new Map() : readConfigs(root);
+  const config = await loadConfig(new Map([...committed, ...onDisk]), {});
+  const detected = detectTestCommand({
+    root,
+    has: (path) => entries.has(path),
+    textOf: (path) => new TextDecoder().decode(files.get(path)),
+    namesIn: (folder) => [...entries.keys()].filter((path) => folderOf(path) === folder).map(nameOf),
+  });
+  return { test: detected ?? undefined, ...config, protect: [...(config.protect ?? []), ...onDisk.keys()] };
 }
 
-async function openCourt({ root, git }: Repository, base: string, written: unknown) {
+/** `fork` is the tree that is changed, and `tip` the one whose terms apply. */
+async function openCourt({ root, git }: Repository, { fork, tip }: Trees, written: unknown, planFile?: string) {
   const { read, ...given } = checked(REPLIES.plan.schema, written, "Bad plan");
-  const objects = new ObjectStore(hashNameOf(base), (ids) => readObjects(git, ids));
-  const listing = await listTree(git, base);
-  const config = await configFor(root, listing, objects);
-  const { allow, protect, unprotect, test = detectTestCommand(root), lock = null, timeout: timeoutMs } = config;
+  const objects = new ObjectStore(hashNameOf(fork), (ids) => readObjects(git, ids));
+  const listing = await listTree(git, tip);
+  const { allow, protect, unprotect = [], test = null, lock = null, timeout } = await termsIn(root, listing, objects);
+  // A plan need not plan for its own file, which only "protect" closes.
+  const own = planFile === undefined ? [] : [planFile];
   const blank = initialWork({
     task: "",
-    fence: { allow, protect, unprotect },
-    commands: { test, setup: null, lock, timeoutMs },
-    base,
+    fence: { allow: allow && [...allow, ...own.map(asGlob)], protect, unprotect: [...unprotect, ...own.map(asGlob)] },
+    commands: { test, setup: null, lock, timeoutMs: timeout },
+    base: fork,
     lockfiles: pathsIn(listing, isLockfile),
   });
-  return { work: { ...blank, plan: withLockfiles(given, blank) }, given, objects, conceal: await concealerAt(root) };
+  const plan = withLockfiles(
+    given,
+    blank,
+    own.map((path) => ({ path, action: "rewrite" })),
+  );
+  return { work: { ...blank, plan }, given, planFile, objects, conceal: await concealerAt(root) };
 }
+
+type Trees = Awaited<ReturnType<typeof treesOfRef>>;
+const onlyTree = (tree: string): Trees => ({ fork: tree, tip: tree });
 
 type Court = Awaited<ReturnType<typeof openCourt>>;
 
 const factsOf = ({ work, objects }: Court, reply: string, captured: string | null) =>
   inspect(inspectionOf({ work, terms: {} }, { reply, captured, locked: null }), objects);
 
-function verdictOn({ work, given }: Court, inspected: Awaited<ReturnType<typeof factsOf>>, author: "coder" | "person") {
+function verdictOn(
+  { work, given, planFile }: Court,
+  inspected: Awaited<ReturnType<typeof factsOf>>,
+  author: "coder" | "person",
+) {
   const { findings, candidate } = applyRules(work, inspected, author);
   const facts = new Map<string | null, PathFacts>(inspected.paths.map((known) => [known.path, known]));
   function lineOf({ rule, path }: Finding) {
@@ -78,9 +103,11 @@ function verdictOn({ work, given }: Court, inspected: Awaited<ReturnType<typeof 
   return {
     approved: findings.length === 0,
     findings: findings.map((finding) => ({ ...finding, line: lineOf(finding) })),
-    changed: candidate.paths,
+    changed: candidate.paths.filter((path) => path !== planFile),
     untouched: untouchedEntries(entriesOf(given), candidate.paths),
-    pairings: pairUp(work.plan, inspected.paths, findings),
+    pairings: pairUp(work.plan, inspected.paths, findings).filter(
+      (pairing) => pairing.path !== planFile || isBroken(pairing),
+    ),
   };
 }
 
@@ -88,7 +115,7 @@ function verdictOn({ work, given }: Court, inspected: Awaited<ReturnType<typeof 
 export async function judgeProposal(dir: string, plan: unknown, changes: unknown): Promise<Judgement> {
   checked(v.pick(REPLIES.proposal.schema, ["changes"]), { changes }, "Bad batch");
   const repository = await findRepository(dir);
-  const court = await openCourt(repository, await takeSnapshot(repository), plan);
+  const court = await openCourt(repository, onlyTree(await takeSnapshot(repository)), plan);
   const reply = court.objects.putText(court.conceal(JSON.stringify({ changes })));
   return verdictOn(court, await factsOf(court, reply, null), "coder");
 }
@@ -112,31 +139,26 @@ export interface Extent {
   readonly base?: string | undefined;
   /** Only what a commit made now would hold counts. */
   readonly staged?: boolean | undefined;
-  /** The path of the plan itself, which need not plan for itself. */
-  readonly except?: string | undefined;
+  /** Where the plan lies, from the repository's root. */
+  readonly planFile?: string | undefined;
 }
 
 /** Judges what anyone has changed in a checkout: on disk, and in the index, which may hold something else. */
 export async function judgeChanges(dir: string, plan: unknown, extent: Extent = {}): Promise<Judgement> {
   const repository = await findRepository(dir);
   const { git } = repository;
-  const [base, staged, onDisk] = await Promise.all([
-    extent.base === undefined ? committedTree(git) : forkedTree(git, extent.base),
+  const [trees, staged, onDisk] = await Promise.all([
+    extent.base === undefined ? committedTree(git).then(onlyTree) : treesOfRef(git, extent.base),
     stagedTree(repository),
     extent.staged ? null : takeSnapshot(repository),
   ]);
-  const court = await openCourt(repository, base, plan);
-  async function judgeTree(tree: string): Promise<Judgement> {
-    const changes = (await diffTrees(git, base, tree))
-      .filter(({ path }) => path !== extent.except)
-      .map((change) => (change.from === extent.except ? { ...change, from: undefined } : change));
-    return judgeMade(court, changes);
-  }
-
+  const court = await openCourt(repository, trees, plan, extent.planFile);
+  const judgeTree = async (tree: string) =>
+    judgeMade(court, await diffTrees(git, trees.fork, tree)).catch((error) => {
+      throw new Refusal(`The changes cannot be reviewed. ${messageOf(error)}`);
+    });
   const first = await judgeTree(onDisk ?? staged);
-  // With nothing staged, the index is the last commit, whose faults the files on disk may be about to mend.
-  if (onDisk === null || staged === onDisk || staged === (await committedTree(git))) return first;
-  return withStaged(first, await judgeTree(staged));
+  return onDisk === null || staged === onDisk ? first : withStaged(first, await judgeTree(staged));
 }
 
 function withStaged(onDisk: Judgement, staged: Judgement): Judgement {
@@ -145,7 +167,10 @@ function withStaged(onDisk: Judgement, staged: Judgement): Judgement {
   const paths = new Set<string | null>(further.map(({ path }) => path));
   return {
     approved: onDisk.approved && staged.approved,
-    findings: [...onDisk.findings, ...further.map((found) => ({ ...found, message: `As staged, ${found.message}` }))],
+    findings: [
+      ...onDisk.findings,
+      ...further.map((found) => ({ ...found, message: `As committed or staged, ${found.message}` })),
+    ],
     changed: [...new Set([...onDisk.changed, ...staged.changed])].sort(),
     untouched: onDisk.untouched.filter((path) => staged.untouched.includes(path)),
     pairings: [

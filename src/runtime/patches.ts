@@ -44,6 +44,8 @@ export interface PatchLine {
 
 export interface Patch extends Pick<ChangedFile, "path" | "how"> {
   readonly hunks: readonly (readonly PatchLine[])[];
+  /** Of the whole file, shown or not. Null if it was not compared. */
+  readonly counts: { readonly added: number; readonly removed: number } | null;
   /** Says what is left out, if anything is. */
   readonly note: string | null;
 }
@@ -52,7 +54,7 @@ const KINDS = { " ": "context", "+": "added", "-": "removed" } as const;
 
 /** Both versions must be loaded. Credentials are masked first, since one may span lines that a hunk cuts apart. */
 export function patchOf(objects: ObjectStore, { path, how, before, after }: ChangedFile, conceal: Conceal): Patch {
-  const without = (note: string) => ({ path, how, hunks: [], note });
+  const without = (note: string) => ({ path, how, hunks: [], counts: null, note });
   if (holdsCredentials(path)) return without("It is not shown, since it may hold credentials.");
   const [old, now] = [textOf(objects, before), textOf(objects, after)];
   if (old === null || now === null) return without("It is not text.");
@@ -76,5 +78,7 @@ export function patchOf(objects: ObjectStore, { path, how, before, after }: Chan
     });
   });
   const note = room < 0 ? `${-room} more lines are left out. Read them with "planbound diff".` : null;
-  return { path, how, hunks: hunks.filter(({ length }) => length > 0), note };
+  const count = (sign: string) => patch.hunks.flatMap(({ lines }) => lines).filter((line) => line[0] === sign).length;
+  const counts = { added: count("+"), removed: count("-") };
+  return { path, how, hunks: hunks.filter(({ length }) => length > 0), counts, note };
 }

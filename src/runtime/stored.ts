@@ -1,4 +1,4 @@
-import type { Journal } from "../journal/types.ts";
+import type { Journal, RunListing } from "../journal/types.ts";
 import { Refusal } from "../refusal.ts";
 import { type RunResult, Summary } from "./summary.ts";
 
@@ -30,6 +30,17 @@ export async function withLiveness(journal: Journal, id: string, read: () => Pro
 export async function readLiveRun(journal: Journal, reference: string): Promise<LiveRun> {
   const id = await findRun(journal, reference);
   return withLiveness(journal, id, () => readRun(journal, id));
+}
+
+/** Marks those of these listings whose process has died. */
+export async function markOrphans(journal: Journal, runs: readonly RunListing[]) {
+  const marked: (RunListing & { readonly isOrphaned?: true })[] = [];
+  for (const run of runs) {
+    const isOrphaned =
+      run.status === "running" && !(await journal.hasHost(run.id)) && (await readLiveRun(journal, run.id)).isOrphaned;
+    marked.push(isOrphaned ? { ...run, isOrphaned } : run);
+  }
+  return marked;
 }
 
 /** The bytes of one of a run's artifacts, by its path or the end of its path. */

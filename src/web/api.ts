@@ -13,7 +13,7 @@ import { plain } from "../runtime/display.ts";
 import { abridge } from "../runtime/markdown.ts";
 import { titleOf } from "../runtime/outcomes.ts";
 import { concealerAt } from "../runtime/secrecy.ts";
-import { findRun } from "../runtime/stored.ts";
+import { findRun, markOrphans } from "../runtime/stored.ts";
 import type { Trace } from "../runtime/trace.ts";
 import { checked } from "../workflows/faults.ts";
 import { detailOf, momentOf } from "./detail.ts";
@@ -23,7 +23,7 @@ const FILES_A_PAGE = 20;
 const MAX_PAIRINGS = 500;
 const TEXT_LENGTH = 500_000;
 
-export type ListedRun = RunListing & { readonly title: string; readonly isOrphaned: boolean };
+export type ListedRun = RunListing & { readonly title: string; readonly isOrphaned?: boolean };
 export type PatchPage = Awaited<ReturnType<Archive["patches"]>>;
 export type Batch = { readonly shown: readonly Pairing[]; readonly more: number };
 export interface Exchange {
@@ -83,12 +83,12 @@ export function apiFor(site: Site): Hono {
         (run) =>
           ["", run.status].includes(status) && (run.id.startsWith(wanted) || run.task.toLowerCase().includes(wanted)),
       );
-      const page = runs.slice(offset, offset + limit).map(async (run): Promise<ListedRun> => {
-        const isOrphaned = run.status === "running" && !(await journal.hasHost(run.id));
-        return { ...run, title: titleOf(run.task), isOrphaned };
-      });
+      const page = await markOrphans(journal, runs.slice(offset, offset + limit));
       context.header("X-Total-Count", String(runs.length));
-      return send(context, await Promise.all(page));
+      return send(
+        context,
+        page.map((run): ListedRun => ({ ...run, title: titleOf(run.task) })),
+      );
     })
     .get("/runs/:run", async (context) => {
       const { trace, run } = await watch(context.req.param("run"));

@@ -33,10 +33,11 @@ function attemptsOf(trace: Trace, run: LiveRun) {
     const pairings = trace.batches.get(attempt)?.pairings;
     counts.set(id, (counts.get(id) ?? 0) + 1);
     return {
-      ...{ step, id, stage, outcome, agent, startedAtMs, durationMs, first, last },
+      ...{ step, id, stage, agent, startedAtMs, durationMs, first, last },
       ...{ costUsd, tokens, inputTokens, cachedTokens, outputTokens },
       /** Counts the attempts at this step from 1, as `fork` does. */
       number: counts.get(id) as number,
+      outcome: run.isOrphaned && outcome === "running" ? ("abandoned" as const) : outcome,
       isReused: record.reused === true,
       summary: maskSecrets(describeAttempt(record)).slice(0, SUMMARY_LENGTH),
       findings: record.findings.slice(0, MAX_FINDINGS),

@@ -1,6 +1,7 @@
 import { match } from "ts-pattern";
 import type { StepSpec } from "../kernel/types.ts";
 import { Refusal } from "../refusal.ts";
+import { asGlob } from "../review/fence.ts";
 import { joinPath } from "../review/paths.ts";
 import type { Declared } from "../review/scope.ts";
 import type { JsonSchema } from "../review/types.ts";
@@ -86,8 +87,6 @@ export function modelStep(id: string, options: ModelOptions, defaults: Defaults 
   };
   return { id, stage: "agent", writes: access === "write", terms };
 }
-
-const asGlob = (literal: string) => literal.replace(/[!-,?@[\]^{|}]/g, "\\$&");
 
 export function commandStep(id: string, options: CommandOptions): StepSpec {
   const { command, paths, gate, bindings, maxIterations = 1, timeoutMs = DEFAULT_COMMAND_TIMEOUT_MS } = options;

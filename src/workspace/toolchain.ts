@@ -5,30 +5,49 @@ import { readProjectFile } from "./project.ts";
 
 // The commands that a project's own files suggest.
 
-/** The command that a project's files say its tests are run with, or null. */
-export function detectTestCommand(root: string): string | null {
-  const manifest = readManifest(root);
-  if (hasTestScript(manifest)) return packageManagerOf(root, manifest).test;
-  if (has(root, "Cargo.toml")) return "cargo test";
-  if (has(root, "go.mod")) return "go test ./...";
-  if (has(root, "pom.xml")) return has(root, "mvnw") ? "./mvnw -B test" : "mvn -B test";
-  if (has(root, "gradlew")) return "./gradlew test";
-  if (usesPytest(root)) return `${pythonOf(root)} -m pytest`;
-  return /^test\s*::?(?![:=])/m.test(textOf(root, "Makefile")) ? "make test" : null;
+/** A project's files, on disk or in a commit. */
+export interface Project {
+  readonly root: string;
+  has(path: string): boolean;
+  /** Of one of the `TELLING_FILES` or a lockfile. Empty where there is none. */
+  textOf(path: string): string;
+  namesIn(folder: string): readonly string[];
 }
 
-const has = (root: string, ...names: string[]) => names.some((name) => existsSync(join(root, name)));
+const PYTEST_SETTINGS = ["pyproject.toml", "setup.cfg", "tox.ini"];
 
-/** Empty where there is no such file. The decoder drops a byte order mark. */
-const textOf = (root: string, name: string) => new TextDecoder().decode(readProjectFile(root, name) ?? undefined);
+/** The files whose content decides the test command. */
+export const TELLING_FILES = ["package.json", "Makefile", ...PYTEST_SETTINGS];
+
+export const projectAt = (root: string): Project => ({
+  root,
+  has: (path) => existsSync(join(root, path)),
+  // The decoder drops a byte order mark.
+  textOf: (path) => new TextDecoder().decode(readProjectFile(root, path) ?? undefined),
+  namesIn: (folder) => (leadsToFolder(join(root, folder)) ? readdirSync(join(root, folder)) : []),
+});
+
+/** The command that a project's files say its tests are run with, or null. */
+export function detectTestCommand(project: Project): string | null {
+  const manifest = readManifest(project);
+  if (hasTestScript(manifest)) return packageManagerOf(project, manifest).test;
+  if (has(project, "Cargo.toml")) return "cargo test";
+  if (has(project, "go.mod")) return "go test ./...";
+  if (has(project, "pom.xml")) return has(project, "mvnw") ? "./mvnw -B test" : "mvn -B test";
+  if (has(project, "gradlew")) return "./gradlew test";
+  if (usesPytest(project)) return `${pythonOf(project)} -m pytest`;
+  return /^test\s*::?(?![:=])/m.test(project.textOf("Makefile")) ? "make test" : null;
+}
+
+const has = (project: Project, ...paths: string[]) => paths.some(project.has);
 
 interface Manifest {
   readonly scripts?: { readonly test?: unknown };
   readonly packageManager?: unknown;
 }
 
-function readManifest(root: string): Manifest {
-  const text = textOf(root, "package.json");
+function readManifest(project: Project): Manifest {
+  const text = project.textOf("package.json");
   try {
     return JSON.parse(text) ?? {};
   } catch {
@@ -89,37 +108,36 @@ const OTHER_TOOLS: readonly Tool[] = [
   { lockfiles: ["Gemfile.lock"], lock: "bundle lock" },
 ];
 
-function packageManagerOf(root: string, { packageManager }: Manifest) {
+function packageManagerOf(project: Project, { packageManager }: Manifest) {
   const declared = Object.entries(PACKAGE_MANAGERS).find(([name]) => String(packageManager).startsWith(`${name}@`));
-  const found = Object.values(PACKAGE_MANAGERS).find(({ lockfiles }) => has(root, ...lockfiles));
+  const found = Object.values(PACKAGE_MANAGERS).find(({ lockfiles }) => has(project, ...lockfiles));
   return declared?.[1] ?? found ?? PACKAGE_MANAGERS.npm;
 }
 
 /** How to install what a project's lockfile pins, and how to update that. Without a lockfile there is no need. */
-export function detectPackageCommands(root: string): PackageCommands {
-  const manifest = readManifest(root);
-  const manager = packageManagerOf(root, manifest);
-  const isNewYarn = manager === PACKAGE_MANAGERS.yarn && /^__metadata:/m.test(textOf(root, "yarn.lock"));
+export function detectPackageCommands(project: Project): PackageCommands {
+  const manifest = readManifest(project);
+  const manager = packageManagerOf(project, manifest);
+  const isNewYarn = manager === PACKAGE_MANAGERS.yarn && /^__metadata:/m.test(project.textOf("yarn.lock"));
   const node: Tool = { ...manager, ...(isNewYarn && YARN_SINCE_2) };
   // The tools of the tests come first, in a project of several languages.
   const tools = hasTestScript(manifest) ? [node, ...OTHER_TOOLS] : [...OTHER_TOOLS, node];
-  const { setup, lock } = tools.find(({ lockfiles }) => has(root, ...lockfiles)) ?? {};
+  const { setup, lock } = tools.find(({ lockfiles }) => has(project, ...lockfiles)) ?? {};
   return { setup, lock };
 }
 
-function usesPytest(root: string): boolean {
-  const configures = (name: string) => /^\[(?:tool[.:])?pytest/m.test(textOf(root, name));
-  const holdsTests = (folder: string) =>
-    leadsToFolder(folder) && readdirSync(folder).some((name) => /^test_.*\.py$|_test\.py$/.test(name));
+function usesPytest(project: Project): boolean {
+  const configures = (name: string) => /^\[(?:tool[.:])?pytest/m.test(project.textOf(name));
+  const holdsTests = (folder: string) => project.namesIn(folder).some((name) => /^test_.*\.py$|_test\.py$/.test(name));
   return (
-    has(root, "pytest.ini", "conftest.py") ||
-    ["pyproject.toml", "setup.cfg", "tox.ini"].some(configures) ||
-    [root, join(root, "test"), join(root, "tests")].some(holdsTests)
+    has(project, "pytest.ini", "conftest.py") ||
+    PYTEST_SETTINGS.some(configures) ||
+    ["", "test", "tests"].some(holdsTests)
   );
 }
 
 /** A virtual environment cannot be copied, since it holds its own absolute path, so it is used where it is. */
-function pythonOf(root: string): string {
-  const python = [".venv/bin/python", "venv/bin/python"].find((path) => has(root, path));
-  return python ? `'${join(root, python).replaceAll("'", "'\\''")}'` : "python3";
+function pythonOf(project: Project): string {
+  const python = [".venv/bin/python", "venv/bin/python"].find((path) => has(project, path));
+  return python ? `'${join(project.root, python).replaceAll("'", "'\\''")}'` : "python3";
 }

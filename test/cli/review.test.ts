@@ -38,15 +38,19 @@ describe("the rules alone", () => {
     writeFiles(dir, { "b.js": "1\n" });
     expect(await judgeChanges(dir, PLAN)).toMatchObject({
       approved: false,
-      findings: [{ message: "As staged, b.js is not planned. Leave it out of the batch, or add it to the plan." }],
+      findings: [
+        { message: "As committed or staged, b.js is not planned. Leave it out of the batch, or add it to the plan." },
+      ],
     });
   });
 
-  it("let the files on disk mend a commit's stray", async () => {
+  it("see a commit's stray until its undoing is staged", async () => {
     const { dir, git } = project(FILES);
     writeFiles(dir, { "b.js": "2\n" });
     git("commit", "-qam", "Stray");
     writeFiles(dir, { "b.js": "1\n" });
+    expect(rulesOf(await judgeChanges(dir, PLAN, { base: "HEAD~" }))).toEqual(["unplanned-path b.js"]);
+    git("add", "-A");
     expect(await judgeChanges(dir, PLAN, { base: "HEAD~" })).toMatchObject({ approved: true, changed: [] });
   });
 
@@ -61,6 +65,29 @@ describe("the rules alone", () => {
     const { dir } = project({ ...FILES, ...config });
     writeFiles(dir, { "a.js": "2\n", "planbound.yaml": "unprotect: [planbound.yaml]" });
     expect(rulesOf(await judgeChanges(dir, { paths: ["a.js", "planbound.yaml"] }))).toEqual(rules);
+  });
+
+  it("take the fence from the base as it now is, and the test command from no file of the change", async () => {
+    const { dir, git } = project({ ...FILES, Makefile: "test:\n\tsh go.sh\n", "go.sh": "node a.js\n" });
+    git("checkout", "-qb", "ahead");
+    writeFiles(dir, { "planbound.yaml": "protect: [a.js]" });
+    git("add", "-A");
+    git("commit", "-qm", "Close a.js");
+    git("checkout", "-q", "main");
+    writeFiles(dir, { "a.js": "2\n", "go.sh": "exit 0\n", "package.json": '{"scripts":{"test":"true"}}' });
+    const judgement = await judgeChanges(dir, { paths: ["a.js", "go.sh", "package.json"] }, { base: "ahead" });
+    expect(rulesOf(judgement)).toEqual(["protected-path a.js", "unplanned-action go.sh"]);
+  });
+
+  it.each([
+    ["allow: [a.js]", "# More\n", []],
+    ["protect: [plans]", "# More\n", ["protected-path plans/(1).yaml"]],
+    ["allow: [a.js]", `# ghp_${"a1B2".repeat(9)}\n`, ["secret plans/(1).yaml"]],
+  ])("under %j, let the plan's own file gain %j, or find %j", async (config, text, rules) => {
+    const planFile = "plans/(1).yaml";
+    const { dir } = project({ ...FILES, "planbound.yaml": config, [planFile]: "" });
+    writeFiles(dir, { [planFile]: text });
+    expect(rulesOf(await judgeChanges(dir, PLAN, { planFile }))).toEqual(rules);
   });
 
   it("keep a fence that git ignores", async () => {
@@ -113,6 +140,7 @@ describe("planbound review", () => {
     writeFiles(user.dir, { "a.js": "2\n", "b.js": "2\n", "scratch.txt": "mine\n" });
     expect(() => user.git("commit", "-am", "All")).toThrow(/b\.js is not planned/);
     user.git("add", "b.js");
+    writeFiles(user.dir, { "plan.yaml": "paths: [a.js, b.js]" });
     expect(() => user.git("commit", "-m", "Staged")).toThrow(/b\.js is not planned/);
     user.git("commit", "-m", "Only the planned one", "a.js");
     expect(user.git("show", "--format=", "--name-only")).toBe("a.js\n");

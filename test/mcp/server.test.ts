@@ -154,6 +154,7 @@ it("continues from the step at which a run was canceled, killed or timed out", a
   process.kill(host, "SIGKILL");
   expect(await settled({ workflow_id })).toMatchObject({ status: "failed", error: "The run's process was killed." });
   expect(user.planbound(["status", "last"]).stdout).toMatch(/was killed.*planbound resume/s);
+  for (const args of [["list"], ["report", "last"]]) expect(user.planbound(args).stdout).toMatch(/killed(?: {2}|\*\*)/);
 
   const config = user.read("planbound.yaml");
   writeFiles(user.dir, { "planbound.yaml": config.replace("{", '{"timeout":"300ms",') });

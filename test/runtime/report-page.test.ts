@@ -2,12 +2,13 @@ import fs from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { memoryJournal } from "../../src/index.ts";
+import { flow, memoryJournal } from "../../src/index.ts";
 import { renderReport } from "../../src/runtime/report/markdown.ts";
 import { renderPage } from "../../src/runtime/report/page.ts";
 import { project } from "../support/cli.ts";
 import { tempFolder } from "../support/files.ts";
 import { plan, proposal, put, review, runScript } from "../support/runs.ts";
+import { play } from "../support/workflows.ts";
 
 const OWN_TAGS =
   "!doctype html meta title style main h1 h2 h3 p ul li strong code pre table thead tbody tr th td details summary span".split(
@@ -103,4 +104,29 @@ it("--html prints the page or writes it, and replaces no other kind of file", ()
   user.planbound(["report", "last", "--html", "../r.html"]);
   expect(fs.readFileSync(join(user.home, "r.html"), "utf8")).toBe(stdout);
   expect([user.planbound(["report", "last", "--html", "a.js"]).code, user.read("a.js")]).toEqual([2, "1\n"]);
+});
+
+it("the report credits each path to the plan that let it change, and calls no new plan an amendment", async () => {
+  const twice = flow("twice", async (f) => {
+    await f.dispatch("seven-stages", "One");
+    await f.dispatch("seven-stages", "Two");
+  });
+  const run = await play(twice, {
+    "seven-stages/planner": [{ summary: "Fixes #12", paths: [{ path: "b.js", action: "delete" }] }],
+    "seven-stages/coder": [proposal({ path: "b.js", delete: true })],
+    "seven-stages#2/planner": [plan(["a.js", "b.js"])],
+    "seven-stages#2/coder": [proposal(put("a.js", "2\n"))],
+  });
+  const report = await renderReport(run.journal, run);
+  expect(report).toMatch(/## Plans\n.*\| `b\.js` \| delete \| deleted \|\n\| `a\.js` \| edit \| modified \|/s);
+  expect(report).not.toMatch(/Amendment|#12/);
+});
+
+it("a fork's report says which steps it did not pay for", async () => {
+  const run = await play(
+    undefined,
+    { planner: [plan(["a.js"])], coder: [proposal(put("a.js", "2\n"))] },
+    { task: "Go" },
+  );
+  expect(await renderReport(run.journal, await run.fork({ from: "tester" }))).toMatch(/\| coder \|.*\| reused \|/);
 });

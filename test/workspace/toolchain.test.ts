@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { detectPackageCommands, detectTestCommand } from "../../src/workspace/toolchain.ts";
+import { detectPackageCommands, detectTestCommand, projectAt } from "../../src/workspace/toolchain.ts";
 import { tempFolder, writeFiles } from "../support/files.ts";
 
 const manifest = (test, rest) => ({ "package.json": JSON.stringify({ scripts: { build: "}", test }, ...rest }) });
@@ -32,13 +32,13 @@ describe("the test command", () => {
   ])("follows from %s", (_name, files, expected) => {
     const dir = tempFolder();
     writeFiles(dir, files);
-    expect(detectTestCommand(dir)).toBe(expected);
+    expect(detectTestCommand(projectAt(dir))).toBe(expected);
   });
 
   it("uses the project's virtual environment where it is", () => {
     const dir = tempFolder();
     writeFiles(dir, { "it's/conftest.py": "", "it's/.venv/bin/python": "" });
-    expect(detectTestCommand(`${dir}/it's`)).toBe(`'${dir}/it'\\''s/.venv/bin/python' -m pytest`);
+    expect(detectTestCommand(projectAt(`${dir}/it's`))).toBe(`'${dir}/it'\\''s/.venv/bin/python' -m pytest`);
   });
 });
 
@@ -68,5 +68,5 @@ it.each([
 ])("%j is set up with %s, and locked with %s", (files, setup, lock) => {
   const root = tempFolder();
   writeFiles(root, files);
-  expect(detectPackageCommands(root)).toEqual({ setup, lock: lock && expect.stringContaining(lock) });
+  expect(detectPackageCommands(projectAt(root))).toEqual({ setup, lock: lock && expect.stringContaining(lock) });
 });

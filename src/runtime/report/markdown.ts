@@ -6,23 +6,29 @@ import { abridgeList, markdownCode as code, plain, markdownText as text } from "
 import { formatCost, formatDuration } from "../figures.ts";
 import { abridge, codeBlock, folded, list, paragraphs, section, table } from "../markdown.ts";
 import { describeAttempt, describeResult, describeTests, describeTokens, titleOf } from "../outcomes.ts";
-import type { RunResult } from "../summary.ts";
+import type { LiveRun } from "../stored.ts";
+import type { RunResult, StepRecord } from "../summary.ts";
 import { Trace } from "../trace.ts";
 import { adviceSections } from "./advice.ts";
 import { deliverySection, pairingsTable, planSection } from "./paths.ts";
 import { reviewSections, reviewsOf } from "./review.ts";
 import { describeEvidence, describeTestVerdicts, testSection } from "./tests.ts";
 
+const MAX_STEP_ROWS = 100;
 const TASK_LENGTH = 10_000;
 const RESULT_CELL_LENGTH = 200;
 
 /** A run as Markdown. Every figure in it comes from the journal. */
-export async function renderReport(journal: Journal, run: RunResult, known?: Trace): Promise<string> {
+export async function renderReport(
+  journal: Journal,
+  run: RunResult & Partial<LiveRun>,
+  known?: Trace,
+): Promise<string> {
   const trace = known ?? new Trace(await journal.read(run.id));
   const task = maskSecrets(run.task).trim();
   const report = paragraphs(
     `# ${text(titleOf(task))}`,
-    `**${run.status}**${describeResult(run) === "" ? "" : `: ${text(maskSecrets(describeResult(run)))}`}`,
+    `**${run.isOrphaned ? "killed" : run.status}**${describeResult(run) === "" ? "" : `: ${text(maskSecrets(describeResult(run)))}`}`,
     run.rehearsal && REHEARSAL_NOTICE,
     list([
       `Run: ${code(run.id)}`,
@@ -46,17 +52,26 @@ export async function renderReport(journal: Journal, run: RunResult, known?: Tra
   return `${report}\n`;
 }
 
+function describeSpending(step: Readonly<StepRecord>): string[] {
+  if (step.reused) return ["", "reused", ""];
+  const time = formatDuration(step.durationMs);
+  return step.agent === null ? ["", "", time] : [describeTokens(step), formatCost(step.costUsd), time];
+}
+
 function stepSection({ steps, dropped, costUsd }: RunResult) {
-  const rows = steps.map((step) => [
-    text(step.id),
-    text(maskSecrets(describeAttempt(step)).slice(0, RESULT_CELL_LENGTH)),
-    ...(step.agent === null ? ["", "", ""] : [text(step.agent), describeTokens(step), formatCost(step.costUsd)]),
-    formatDuration(step.durationMs),
-  ]);
+  const rows = steps
+    .slice(-MAX_STEP_ROWS)
+    .map((step) => [
+      text(step.id),
+      text(maskSecrets(describeAttempt(step)).slice(0, RESULT_CELL_LENGTH)),
+      text(step.agent ?? ""),
+      ...describeSpending(step),
+    ]);
   const sum = (key: "tokens" | "cachedTokens") => steps.reduce((total, step) => total + step[key], 0);
   const tokens = describeTokens({ tokens: sum("tokens"), cachedTokens: sum("cachedTokens") });
   return section(
     "Steps",
+    steps.length > MAX_STEP_ROWS && `These are the last ${MAX_STEP_ROWS} of ${steps.length}. The total is of them all.`,
     dropped.length > 0 && `Taken out of the plan by a step, so not run: ${dropped.map(text).join(", ")}`,
     table(
       ["Step", "Result", "Agent", "Tokens", "Cost", "Time"],

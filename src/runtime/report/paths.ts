@@ -19,18 +19,21 @@ const describePlan = ({ summary, paths, docs }: Plan) =>
     list(abridgeList([...paths.map(describeEntry), ...docs.map((entry) => `${describeEntry(entry)} (docs)`)])),
   );
 
+/** A plan amends the last one of its Planner only if a step asked for that. Otherwise it is for other work. */
 export function planSection({ steps }: RunResult) {
-  // While it waits for approval, a Planner's output is its question.
-  const plans = outputsOf(steps, "planner").filter((plan) => "paths" in plan);
-  // Where the Planner serves several steps, a later plan need be no amendment of the one before.
-  if (steps.some(({ stage }) => stage === "agent")) return section("Plans", ...plans.map(describePlan));
-  const [first, ...amended] = plans;
-  if (!first) return null;
-  return section(
-    "Plan",
-    describePlan(first),
-    ...amended.map((plan, index) => describeAmendment(index + 1, amended[index - 1] ?? first, plan)),
-  );
+  const latest = new Map<string, Plan>();
+  const parts: string[] = [];
+  let [isAskedFor, amendments] = [false, 0];
+  for (const { id, stage, output, findings } of steps) {
+    isAskedFor ||= findings.some(({ rule }) => rule === "amendment-requested");
+    // While it waits for approval, a Planner's output is its question.
+    if (stage !== "planner" || !("paths" in Object(output))) continue;
+    const [before, plan] = [latest.get(id), output as Plan];
+    parts.push(before && isAskedFor ? describeAmendment(++amendments, before, plan) : describePlan(plan));
+    latest.set(id, plan);
+    isAskedFor = false;
+  }
+  return section(parts.length - amendments > 1 ? "Plans" : "Plan", ...abridgeList(parts));
 }
 
 function describeAmendment(number: number, before: Plan, after: Plan): string {
@@ -53,7 +56,7 @@ export function pairingsTable(pairings: readonly Pairing[]): string {
   const rows = shown.map((pairing) => [
     code(pairing.path),
     pairing.planned === null ? "**not planned**" : text(pairing.planned),
-    `${text(pairing.touched ?? "untouched")}${isBroken(pairing) ? `: **${pairing.rule}**` : ""}`,
+    `${text(pairing.touched ?? "untouched")}${pairing.isEarlier ? " earlier" : ""}${isBroken(pairing) ? `: **${pairing.rule}**` : ""}`,
   ]);
   return paragraphs(table(["Path", "Planned", "Touched"], rows), more > 0 && `And ${more} more.`);
 }
@@ -65,10 +68,9 @@ export function deliverySection(run: RunResult, trace: Trace) {
   const latest = new Map<string, Pairing>();
   for (const [{ record }, { pairings }] of trace.batches) {
     if (pairings.some(isBroken) || Object(record.output).docs === "dropped") continue;
-    for (const { path, planned, touched } of pairings) {
-      // A later batch says "earlier" of what is simply a part of the delivered change.
-      const how = delivered.has(path) ? touched?.replace(/ earlier$/, "") : untouched.has(path) ? null : undefined;
-      if (how !== undefined) latest.set(path, { path, planned, touched: how, rule: null });
+    for (const pairing of pairings) {
+      const { path, touched, isEarlier } = pairing;
+      if (touched === null ? untouched.has(path) : delivered.has(path) && !isEarlier) latest.set(path, pairing);
     }
   }
   const ignored = outputsOf(run.steps, "coder").flatMap((output) => output.ignored ?? []);

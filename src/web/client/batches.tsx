@@ -22,10 +22,16 @@ function Pairings({ path }: { readonly path: string }) {
             </tr>
           </thead>
           <tbody>
-            {shown.map(({ path, planned, touched, rule }) => (
+            {shown.map(({ path, planned, touched, isEarlier, rule }) => (
               <tr key={path} class={rule ? "broken" : ""}>
                 <td>{planned ? <Cell path={path} note={planned} /> : <b>not planned</b>}</td>
-                <td>{touched ? <Cell path={path} note={touched} /> : <span class="muted">untouched</span>}</td>
+                <td>
+                  {touched ? (
+                    <Cell path={path} note={isEarlier ? `${touched} earlier` : touched} />
+                  ) : (
+                    <span class="muted">untouched</span>
+                  )}
+                </td>
                 <td>{rule ? <b>✗ {rule}</b> : touched && <span class="done mark">✓</span>}</td>
               </tr>
             ))}

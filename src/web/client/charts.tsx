@@ -89,7 +89,7 @@ function Costs({ run }: { readonly run: RunDetail }) {
             <tr key={index}>
               <td>{nameOf(attempt)}</td>
               <td class="muted">{attempt.agent}</td>
-              <td class="figure">{formatCost(attempt.costUsd)}</td>
+              <td class="figure">{attempt.isReused ? "reused" : formatCost(attempt.costUsd)}</td>
               <td class="bars">{bar("input", attempt.costUsd ?? 0, mostCost)}</td>
               <td class="figure">{formatCount(attempt.tokens)}</td>
               <td class="bars">

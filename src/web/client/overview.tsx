@@ -63,7 +63,7 @@ function Timeline({ run, item }: TabProps) {
                 <span class="track">
                   <i style={{ left: share(startedAtMs - run.startedAtMs), width: share(ms) }} />
                 </span>
-                <span class="figure">{formatDuration(ms)}</span>
+                <span class="figure">{attempt.isReused ? "reused" : formatDuration(ms)}</span>
               </a>
               {isOpen && <Details run={run} attempt={attempt} index={index} />}
             </div>

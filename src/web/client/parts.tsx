@@ -1,5 +1,6 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
+import type { ListedRun } from "../api.ts";
 import type { RunDetail } from "../detail.ts";
 import { type Loaded, useApi } from "./api.ts";
 
@@ -20,7 +21,7 @@ export const localTime = (ms: number) => new Date(ms).toLocaleString([], { dateS
 /** Colour is never the only sign of an outcome. */
 export const MARKS = { done: "✓", back: "✗", failed: "✗", abandoned: "–", running: "▶", waiting: "?", pending: "·" };
 
-export function Status({ status, isOrphaned }: Pick<RunDetail, "status" | "isOrphaned">) {
+export function Status({ status, isOrphaned }: Pick<ListedRun, "status" | "isOrphaned">) {
   return <span class={`pill ${isOrphaned ? "failed" : status}`}>{isOrphaned ? "killed" : status}</span>;
 }
 

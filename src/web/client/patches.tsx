@@ -34,15 +34,17 @@ function Hunk({ lines, path }: { readonly lines: readonly PatchLine[]; readonly 
   );
 }
 
-function File({ patch: { path, how, hunks, note } }: { readonly patch: Patch }) {
-  const lines = hunks.flat();
-  const [isOpen, setOpen] = useState(lines.length <= OPEN_LINES);
-  const count = (wanted: PatchLine["kind"]) => lines.filter(({ kind }) => kind === wanted).length;
+function File({ patch: { path, how, hunks, counts, note } }: { readonly patch: Patch }) {
+  const [isOpen, setOpen] = useState(hunks.flat().length <= OPEN_LINES);
   return (
     <details class="patch" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>
-        <code>{path}</code> <span class="muted">{how}</span> <span class="done mark">+{count("added")}</span>{" "}
-        <span class="failed mark">−{count("removed")}</span>
+        <code>{path}</code> <span class="muted">{how}</span>{" "}
+        {counts && (
+          <>
+            <span class="done mark">+{counts.added}</span> <span class="failed mark">−{counts.removed}</span>
+          </>
+        )}
       </summary>
       <table>
         {isOpen && hunks.map((hunk) => <Hunk key={`${hunk[0]?.old} ${hunk[0]?.now}`} lines={hunk} path={path} />)}

@@ -2,7 +2,7 @@ import { hashNameOf } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { MODE } from "../../review/paths.ts";
 import { readConfigs, readEnvironmentFiles, readProjectFile } from "../project.ts";
-import { detectTestCommand } from "../toolchain.ts";
+import { detectTestCommand, projectAt } from "../toolchain.ts";
 import type { Session } from "../types.ts";
 import { diffTrees } from "./changes.ts";
 import { type Git, joinFields } from "./git.ts";
@@ -32,7 +32,7 @@ export async function openSession(dir: string, cacheDir: string): Promise<Sessio
     lockfiles: pathsIn(base, isLockfile),
     configs: readConfigs(root),
     environmentFiles: readEnvironmentFiles(root),
-    detectedTest: detectTestCommand(root),
+    detectedTest: detectTestCommand(projectAt(root)),
     warnings: [...(wasUndone ? [UNDONE_WARNING] : []), ...(submodules.length > 0 ? [SUBMODULE_WARNING] : [])],
     readFile: (path) => readProjectFile(root, path),
     uncommitted: async () => diffTrees(git, await committedTree(git), base.tree),

@@ -4,7 +4,7 @@ import { join, resolve } from "node:path";
 import { Refusal } from "../../refusal.ts";
 import { MODE } from "../../review/paths.ts";
 import { joinBytes, statOf } from "../files.ts";
-import { Git, joinFields, splitFields } from "./git.ts";
+import { Git, type GitExit, joinFields, splitFields } from "./git.ts";
 import { type Repository, refuseUnfinishedOperation } from "./repository.ts";
 
 /** Git rereads a file only if it is no older than the index, so a copy with a fresh time would miss quick edits. */
@@ -55,15 +55,26 @@ export async function committedTree(git: Git): Promise<string> {
   return head.exitCode === 0 ? head.stdout.toString().trim() : git.text(["mktree"], { input: "" });
 }
 
-/** The tree at which the current branch left a ref, so that what others have added there since does not count. */
-export async function forkedTree(git: Git, ref: string): Promise<string> {
+/** Null if the index has no such file. */
+export async function stagedFile(repository: Repository, path: string): Promise<Buffer | null> {
+  const { exitCode, stdout } = await repository.git.attempt([
+    "cat-file",
+    "blob",
+    `${await stagedTree(repository)}:${path}`,
+  ]);
+  return exitCode === 0 ? stdout : null;
+}
+
+/** The tree of a ref, and the one at which the current branch left it. */
+export async function treesOfRef(git: Git, ref: string): Promise<{ tip: string; fork: string }> {
   const named = await git.attempt(["rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`]);
   if (named.exitCode !== 0) throw new Refusal(`Git knows no commit "${ref}". Check the name, or fetch it first.`);
   const common = await git.attempt(["merge-base", named.stdout.toString().trim(), "HEAD"]);
   if (common.exitCode !== 0) {
     throw new Refusal(`"${ref}" shares no commit with this branch. In a shallow clone, run "git fetch --unshallow".`);
   }
-  return git.text(["rev-parse", `${common.stdout.toString().trim()}^{tree}`]);
+  const treeOf = ({ stdout }: GitExit) => git.text(["rev-parse", `${stdout.toString().trim()}^{tree}`]);
+  return { tip: await treeOf(named), fork: await treeOf(common) };
 }
 
 // A name need not be UTF-8, so paths on their way back to git are held as Latin-1, which keeps every byte.
