@@ -2,6 +2,7 @@ import { cpSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { shippedFile } from "../installation.ts";
 import { memoryJournal } from "../journal/memory.ts";
 import { renderReport } from "../runtime/report/markdown.ts";
 import { runWorkflow } from "../runtime/run.ts";
@@ -14,7 +15,7 @@ import { exitCodeOf } from "./views.ts";
 
 const TASK = "Give up after three attempts, and throw the last error";
 
-const fixture = (path: string) => fileURLToPath(new URL(`../../fixtures/${path}`, import.meta.url));
+const fixture = (path: string) => fileURLToPath(shippedFile(`fixtures/${path}`));
 
 /** A real run, with real git and real tests, in a folder that is removed afterwards. Only the replies are scripted. */
 export async function demo(terminal: Terminal): Promise<void> {

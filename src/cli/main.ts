@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
+import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
+import { shippedFile } from "../installation.ts";
 import { EXIT, Terminal } from "./terminal.ts";
 
 // Each command loads its own module, so that none pays at start-up for what the others need.
@@ -14,7 +15,7 @@ const reading = () => import("./read.ts");
 
 const program = new Command("planbound")
   .description("Runs a coding task through staged agents and delivers only what the plan called for.")
-  .version(createRequire(import.meta.url)("../../package.json").version)
+  .version(JSON.parse(readFileSync(shippedFile("package.json"), "utf8")).version)
   .option("--json", "print one JSON value on stdout, and progress on stderr")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: () => {} })

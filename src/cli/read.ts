@@ -31,7 +31,7 @@ export const list = (terminal: Terminal) =>
               id,
               (isOrphaned ? "killed" : status).padEnd(9),
               localTime(startedAtMs),
-              oneLine(titleOf(task).slice(0, TASK_COLUMN)),
+              titleOf(task).slice(0, TASK_COLUMN).replaceAll("\t", " "),
             ].join("  "),
           )
           .join("\n") || 'There are no runs here yet. Start one with "planbound run".',

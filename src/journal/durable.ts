@@ -67,7 +67,7 @@ export function durableJournal(dir: string): Journal {
       if (refusal) throw refusal;
     },
     read: async (run, from = 0) => (await openIfPresent())?.read(run, from) ?? [],
-    objects: async (ids) => ids.map((await open()).object),
+    objects: async (run, ids) => (ids.length === 0 ? [] : (await open()).objects(run, ids)),
     list: async ({ idPrefix = "", limit = -1 } = {}) => (await openIfPresent())?.list(idPrefix, limit) ?? [],
     async claim(run, onAskedToCancel) {
       await open();

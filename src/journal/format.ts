@@ -1,15 +1,9 @@
 import { Refusal } from "../refusal.ts";
 import type { Appendage, RunListing } from "./types.ts";
 
-/** Covers the journal's tables, the recording's lines, and the entries in both. */
-export const FORMAT_VERSION = 1;
-
-export function refuseNewerFormat(version: number, what: string): void {
-  if (version > FORMAT_VERSION) {
-    throw new Refusal(
-      `${what} has format ${version}, and this Planbound reads up to ${FORMAT_VERSION}. Upgrade Planbound.`,
-    );
-  }
+export function refuseNewerFormat(found: number, known: number, what: string): void {
+  if (found > known)
+    throw new Refusal(`${what} has format ${found}, and this Planbound reads up to ${known}. Upgrade Planbound.`);
 }
 
 /** A run's listing once an appendage is stored. Throws if the appendage does not continue the run as it stands. */
@@ -29,8 +23,10 @@ export function listingAfter(
       startedAtMs: first.atMs,
     });
   if (!listing) throw new Error(`Run ${run} must begin with its start.`);
-  const change = entries.flatMap(({ decisions }) => decisions).findLast(({ type }) => type === "status-changed");
-  return change?.type === "status-changed" ? { ...listing, status: change.status } : listing;
+  let { status } = listing;
+  for (const { decisions } of entries)
+    for (const made of decisions) if (made.type === "status-changed") status = made.status;
+  return { ...listing, status };
 }
 
 export function missingObject(id: string): never {

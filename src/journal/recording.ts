@@ -5,8 +5,10 @@ import { Refusal } from "../refusal.ts";
 import { describeIssue } from "../review/schema-errors.ts";
 import { holdsSecret, maskSecrets } from "../review/source/secrets.ts";
 import { decodeText } from "../review/text.ts";
-import { FORMAT_VERSION, refuseNewerFormat } from "./format.ts";
+import { refuseNewerFormat } from "./format.ts";
 import type { Entry, Journal } from "./types.ts";
+
+const FORMAT = 1;
 
 /** A run with everything needed to decide it again. An object that holds a secret is withheld, and null here. */
 export interface Recording {
@@ -28,9 +30,9 @@ const masking = (_key: string, value: unknown) => (typeof value === "string" ? m
 export async function writeRecording(journal: Journal, run: string, conceal: Conceal): Promise<string> {
   const entries = await journal.read(run);
   const ids = entries.flatMap(({ objects }) => objects);
-  const objects = await journal.objects(ids);
+  const objects = await journal.objects(run, ids);
   const lines = [
-    JSON.stringify({ planbound: "recording", format: FORMAT_VERSION, run, entries: entries.length }),
+    JSON.stringify({ planbound: "recording", format: FORMAT, run, entries: entries.length }),
     ...entries.map((entry) => JSON.stringify(entry, masking)),
     ...objects.map((object, index) => JSON.stringify(objectLine(ids[index] as string, object, conceal))),
   ];
@@ -79,7 +81,7 @@ export function readRecording(text: string, name: string): Recording {
     } catch {
       throw damaged(name, `line ${number} is not JSON.`);
     }
-    if (number === lines[0]?.number) refuseNewerFormat(Number(Object(value).format), name);
+    if (number === lines[0]?.number) refuseNewerFormat(Number(Object(value).format), FORMAT, name);
     const checked = v.safeParse(schema, value);
     if (!checked.success)
       throw damaged(name, `line ${number} is not what a recording holds. ${describeIssue(checked.issues[0])}`);

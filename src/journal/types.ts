@@ -29,13 +29,13 @@ export interface Journal {
   append(appendage: Appendage): Promise<void>;
   /** The entries from a position on. Empty for an unknown run. */
   read(run: string, from?: number): Promise<readonly Entry[]>;
-  /** In the order asked. Rejects if one is missing. */
-  objects(ids: readonly string[]): Promise<readonly GitObject[]>;
+  /** Of a run, in the order asked. Rejects if one is missing. */
+  objects(run: string, ids: readonly string[]): Promise<readonly GitObject[]>;
   /** Newest first. */
   list(filter?: { readonly idPrefix?: string; readonly limit?: number }): Promise<readonly RunListing[]>;
   /** Makes the caller a run's only host until it calls the result, or dies. Null if the run has a host already. */
   claim(run: string, onAskedToCancel: () => void): Promise<(() => void) | null>;
-  /** Deletes those of these runs that still have that many entries, with the objects that no other needs. Gives their ids. */
+  /** Deletes those of these runs that still have that many entries. Gives their ids. */
   remove(runs: readonly { readonly id: string; readonly length: number }[]): Promise<string[]>;
   hasHost(run: string): Promise<boolean>;
   /** Reaches the run's present host, if it has one. */

@@ -26,8 +26,11 @@ export function lookUp<T>(table: Table<T>, key: string, depth = 0): T | undefine
 }
 
 function groupBy<T>(pairs: readonly (readonly [string, T])[], depth: number) {
-  const groups = Array.from({ length: WIDTH }, (): (readonly [string, T])[] => []);
-  for (const pair of pairs) groups[branchFor(pair[0], depth)]?.push(pair);
+  const groups = new Map<number, (readonly [string, T])[]>();
+  for (const pair of pairs) {
+    const index = branchFor(pair[0], depth);
+    if (!groups.get(index)?.push(pair)) groups.set(index, [pair]);
+  }
   return groups;
 }
 
@@ -35,11 +38,12 @@ function groupBy<T>(pairs: readonly (readonly [string, T])[], depth: number) {
 export function withEntries<T>(table: Table<T>, entries: readonly (readonly [string, T])[], depth = 0): Table<T> {
   if (entries.length === 0) return table;
   if (table.branches) {
-    const groups = groupBy(entries, depth);
-    return { branches: table.branches.map((branch, index) => withEntries(branch, groups[index] ?? [], depth + 1)) };
+    const branches = [...table.branches];
+    for (const [index, group] of groupBy(entries, depth))
+      branches[index] = withEntries(branches[index] as Table<T>, group, depth + 1);
+    return { branches };
   }
-  const fresh = new Map(entries);
-  const pairs = [...table.pairs.filter(([key]) => !fresh.has(key)), ...entries];
+  const pairs = [...table.pairs.filter(([key]) => !entries.some(([fresh]) => fresh === key)), ...entries];
   if (pairs.length <= WIDTH || depth === MAX_DEPTH) return { pairs };
   return withEntries({ branches: Array(WIDTH).fill(EMPTY_TABLE) }, pairs, depth);
 }

@@ -1,4 +1,4 @@
-import { castDraft, produce } from "immer";
+import { produce } from "immer";
 import { lookUp, withEntries } from "./table.ts";
 import type { Decision, Effect, Ending, Protocol, Reducer, RunState, StepState } from "./types.ts";
 
@@ -32,8 +32,9 @@ export function edit(turn: Turn, id: string): Copy<StepState> {
 
 export const stateAfter = (state: RunState<Protocol>, { run, edited }: Turn): RunState<Protocol> =>
   produce(state, (next) => {
-    Object.assign(next, run);
-    next.steps = castDraft(withEntries(run.steps, [...edited]));
+    const fields = { ...run, steps: withEntries(run.steps, [...edited]) };
+    for (const key of Object.keys(fields) as (keyof typeof fields)[])
+      if (fields[key] !== state[key]) next[key] = fields[key] as never;
   });
 
 export const without = (ids: readonly string[], id: string) => ids.filter((other) => other !== id);

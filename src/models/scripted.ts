@@ -16,6 +16,11 @@ const STAND_INS = new Map<string, unknown>([
   ["documenter", { summary: "Nothing to add", changes: [] }],
 ]);
 
+const deaf = new WeakSet<ModelAdapter["complete"]>();
+
+/** A script answers the same whatever it is asked, so nothing need be loaded for its prompt. One that is wrapped may not. */
+export const ignoresPrompts = ({ complete }: ModelAdapter) => deaf.has(complete);
+
 /** A model that reads its replies from a script. It keeps no state, so one adapter can serve any number of runs. */
 export function scripted(script: Script): ModelAdapter {
   if (typeof script !== "object" || script === null || Array.isArray(script)) {
@@ -26,7 +31,7 @@ export function scripted(script: Script): ModelAdapter {
     if (!Array.isArray(list))
       throw new Refusal(`The script's "${step}" must be a list of replies. Start each with "- ".`);
   }
-  return {
+  const adapter: ModelAdapter = {
     name: SCRIPTED,
     steps: [...replies.keys()],
     async complete({ step, call }) {
@@ -44,6 +49,8 @@ export function scripted(script: Script): ModelAdapter {
       return { text: typeof reply === "string" ? reply : JSON.stringify(reply), finish: "stop", usage: FREE };
     },
   };
+  deaf.add(adapter.complete);
+  return adapter;
 }
 
 const NOTE = "planbound-rehearsal.md";

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import type { Blobs } from "../review/types.ts";
 
 /** Content as git stores it. Files, folders, replies and logs all travel as the id of one of these. */
@@ -13,7 +13,7 @@ export type HashName = "sha1" | "sha256";
 export const hashNameOf = (id: string): HashName => (id.length === 64 ? "sha256" : "sha1");
 
 export const idOf = ({ type, bytes }: GitObject, hash: HashName): string =>
-  createHash(hash).update(`${type} ${bytes.length}\0`).update(bytes).digest("hex");
+  digest(hash, Buffer.concat([Buffer.from(`${type} ${bytes.length}\0`), bytes]));
 
 /** Resolves to the objects in the order asked, and rejects if any is missing. */
 export type Fetch = (ids: readonly string[]) => Promise<readonly GitObject[]>;

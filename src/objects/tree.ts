@@ -41,39 +41,35 @@ function putFolder(objects: ObjectStore, folder: Folder): string {
   return objects.put(Buffer.from(rows.map(({ row }) => row).join(""), "latin1"), "tree");
 }
 
-/** Yields a tree's folders, shallowest first, with one load for each depth. It enters only those that are wanted. */
-async function* walk(objects: ObjectStore, tree: string, isWanted: (folder: string) => boolean) {
+/** A tree's folders by path, with one load for each depth. It enters only those that are wanted. */
+async function readFolders(objects: ObjectStore, tree: string, isWanted: (folder: string) => boolean) {
+  const folders = new Map<string, Folder>();
   for (let level = [{ path: "", id: tree }]; level.length > 0; ) {
     await objects.load(level.map(({ id }) => id));
     const deeper: typeof level = [];
     for (const { path, id } of level) {
       const folder = readFolder(objects, id);
-      yield { path, folder };
-      for (const [name, entry] of folder) {
-        const child = joinPath(path, name);
-        if (entry.mode === MODE.folder && isWanted(child)) deeper.push({ path: child, id: entry.id });
+      folders.set(path, folder);
+      for (const [name, { mode, id }] of folder) {
+        if (mode === MODE.folder && isWanted(joinPath(path, name))) deeper.push({ path: joinPath(path, name), id });
       }
     }
     level = deeper;
   }
-}
-
-/** The folders of a tree that hold these paths. The cost follows the paths, not the size of the tree. */
-export async function readFoldersAbove(objects: ObjectStore, tree: string, paths: readonly string[]) {
-  const wanted = new Set(paths.flatMap(foldersAbove));
-  const folders = new Map<string, Folder>();
-  for await (const { path, folder } of walk(objects, tree, (child) => wanted.has(child))) folders.set(path, folder);
   return folders;
 }
 
-/** A tree's files, shallowest first, up to a limit. */
-export async function listFiles(objects: ObjectStore, tree: string, limit = Infinity): Promise<Map<string, TreeEntry>> {
+/** The folders of a tree that hold these paths. The cost follows the paths, not the size of the tree. */
+export function readFoldersAbove(objects: ObjectStore, tree: string, paths: readonly string[]) {
+  const wanted = new Set(paths.flatMap(foldersAbove));
+  return readFolders(objects, tree, (folder) => wanted.has(folder));
+}
+
+/** A tree's files, shallowest first. */
+export async function listFiles(objects: ObjectStore, tree: string): Promise<Map<string, TreeEntry>> {
   const files = new Map<string, TreeEntry>();
-  for await (const { path, folder } of walk(objects, tree, () => true)) {
-    for (const [name, entry] of folder) {
-      if (files.size >= limit) return files;
-      if (entry.mode !== MODE.folder) files.set(joinPath(path, name), entry);
-    }
+  for (const [path, folder] of await readFolders(objects, tree, () => true)) {
+    for (const [name, entry] of folder) if (entry.mode !== MODE.folder) files.set(joinPath(path, name), entry);
   }
   return files;
 }

@@ -1,8 +1,9 @@
 import { spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { ownProgram } from "../installation.ts";
 import type { Family } from "./family.ts";
 
-const REAPER = fileURLToPath(new URL("reaper.js", import.meta.url));
+const REAPER = fileURLToPath(ownProgram("process/reaper.js"));
 
 /**
  * Reads until its input closes, which happens however Planbound dies. A waiting shell costs almost nothing, so Node

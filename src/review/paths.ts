@@ -30,11 +30,13 @@ export const parentsOf = (path: string) => foldersAbove(path).slice(0, -1).rever
 
 /** Names that fold alike are one file on a default macOS or Windows disk. HFS+ also drops the invisible characters. */
 export const foldName = (name: string) =>
-  name
-    .normalize("NFC")
-    .replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "")
-    .toUpperCase()
-    .toLowerCase();
+  /^[ -~]*$/.test(name)
+    ? name.toLowerCase()
+    : name
+        .normalize("NFC")
+        .replace(/[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g, "")
+        .toUpperCase()
+        .toLowerCase();
 
 /** Windows ignores trailing dots and spaces, and also knows the folder by a short name and by its data streams. */
 const GIT_FOLDER = /(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])/;

@@ -1,6 +1,6 @@
 import type { Journal } from "../journal/types.ts";
 import type { Message } from "../models/types.ts";
-import { type GitObject, hashNameOf, ObjectStore } from "../objects/store.ts";
+import { hashNameOf, ObjectStore } from "../objects/store.ts";
 import { writeTree } from "../objects/tree.ts";
 import { type Conceal, redact } from "../process/credentials.ts";
 import { blobsOf } from "../review/whole-change.ts";
@@ -11,6 +11,7 @@ import { asFiles } from "./artifacts.ts";
 import { readChange } from "./derive.ts";
 import { filesOf, patchOf } from "./patches.ts";
 import { preparePrompt } from "./prompt/messages.ts";
+import { withJournaled } from "./stored.ts";
 import type { Errand, Trace } from "./trace.ts";
 
 /** The bulky content of a stored run, read for a person: from its journal, or else from its repository. */
@@ -20,15 +21,11 @@ export class Archive {
   readonly #conceal: Conceal;
 
   constructor(trace: Trace, { journal, root }: { readonly journal: Journal; readonly root: string }, conceal: Conceal) {
-    const journaled = new Set(trace.entries.flatMap(({ objects }) => objects));
+    const { id, base } = trace.summary.result();
+    const fetch = withJournaled((ids) => readObjects(new Git(root), ids), journal, id, trace.entries);
     this.#trace = trace;
     this.#conceal = conceal;
-    this.#objects = new ObjectStore(hashNameOf(trace.state.work.base), async (ids) => {
-      const [own, others] = [ids.filter((id) => journaled.has(id)), ids.filter((id) => !journaled.has(id))];
-      const fromJournal = (await journal.objects(own)).values();
-      const fromGit = (others.length > 0 ? await readObjects(new Git(root), others) : []).values();
-      return ids.map((id) => (journaled.has(id) ? fromJournal : fromGit).next().value as GitObject);
-    });
+    this.#objects = new ObjectStore(hashNameOf(base), fetch);
   }
 
   async text(id: string): Promise<string> {

@@ -2,6 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect } from "../kernel/types.ts";
+import { ignoresPrompts } from "../models/scripted.ts";
 import type { CallOptions, Checkout, Message, ModelRequest } from "../models/types.ts";
 import { redact } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
@@ -23,6 +24,8 @@ const MAX_CONVERSATION_LENGTH = 16 * 1024;
 const ERROR_LENGTH = 2000;
 /** An agent's processes must be gone before its checkout is used again. */
 const WIND_DOWN_MS = 10_000;
+
+const NO_PROMPT: Prompt = { messages: () => [], continuation: () => "" };
 
 /** An adapter is anyone's code, so a detail that makes no sense counts as unknown. */
 const ifSound = <Schema extends v.GenericSchema>(schema: Schema) => v.fallback(v.optional(schema), undefined);
@@ -57,14 +60,13 @@ export async function consult(
   const agent = await host.cast.agentFor(step, seat);
   const { adapter, name, isReadOnly } = agent;
   const mayEdit = !!adapter.usesCheckout && !isReadOnly && asksForChanges(asked);
-  const tree = await withArtifacts(host, brief.tree, brief.assignment?.artifacts ?? {});
-  const question = { ...asked, brief: { ...brief, tree } };
+  const artifacts = brief.assignment?.artifacts ?? {};
+  const question = { ...asked, brief: { ...brief, tree: await withArtifacts(host, brief.tree, artifacts) } };
   // What is only shown to a model is no part of the run's record.
-  const prompt = await preparePrompt(
-    question,
-    { hasCheckout: !!adapter.usesCheckout, mayEdit },
-    { ...host, objects: host.objects.fork() },
-  );
+  const reader = { objects: host.objects.fork(), conceal: host.conceal };
+  const prompt = ignoresPrompts(adapter)
+    ? NO_PROMPT
+    : await preparePrompt(question, { hasCheckout: !!adapter.usesCheckout, mayEdit }, reader);
   if (question.retry) await setTimeout(question.retry.delayMs, undefined, { signal: host.signal });
 
   // Kept outside the checkout's care, since the call was paid for even if what it did there is refused.
@@ -111,7 +113,7 @@ const usageOf = (agent: string, given: Response["usage"] = {}): Usage => ({
   costUsd: given.costUsd ?? null,
 });
 
-/** A script looks at neither the messages nor the schema, so each is made only when an adapter first does. */
+/** An agent that continues its conversation needs no messages, and few need a schema, so each is made on demand. */
 function requestFor(step: string, question: Question, prompt: Prompt, checkout?: Checkout): ModelRequest {
   let messages: Message[] | undefined;
   return {

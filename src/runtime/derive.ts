@@ -4,13 +4,13 @@ import { compileFence } from "../review/fence.ts";
 import { blobsToInspect, inspectBatch } from "../review/inspect.ts";
 import { naming } from "../review/limits.ts";
 import { describeUnsafeName } from "../review/paths.ts";
-import { parseReply } from "../review/replies.ts";
 import { fileAt, pathsOf } from "../review/resolve.ts";
 import { expandTestCommand } from "../review/source/test-run.ts";
 import type { Change, CheckableGate, FileChange, Folders } from "../review/types.ts";
 import { byPath } from "../review/whole-change.ts";
 import type { Check, Inspect, ResultOf } from "../stages/types.ts";
 import { setArtifactsApart } from "./artifacts.ts";
+import { proposalIn } from "./replies.ts";
 
 // The results that follow from stored objects alone. A live run and a replay work them out with this same code.
 
@@ -19,7 +19,8 @@ export const readChange = async (objects: ObjectStore, id: string): Promise<File
 
 async function proposedChanges({ reply, captured }: Inspect, objects: ObjectStore): Promise<readonly Change[]> {
   if (captured !== null) return JSON.parse(await objects.readText(captured));
-  const parsed = parseReply("proposal", await objects.readText(reply));
+  await objects.load([reply]);
+  const parsed = proposalIn(objects.get(reply));
   if ("error" in parsed) throw new Error(parsed.error);
   return parsed.value.changes;
 }

@@ -49,8 +49,10 @@ export const forkAs = (
 ) =>
   whileClaimed(options.journal, id, options.signal, async (signal) => {
     const { journal } = options;
-    const { entries, objects } = await withWorkspace({ ...options, signal }, (opened) =>
-      begin(id, source, from, options, { ...opened, signal }),
+    const { entries, objects } = await withWorkspace(
+      { ...options, signal },
+      (opened) => begin(id, source, from, options, { ...opened, signal }),
+      { run: new Summary(source.entries).result().id, entries: source.entries },
     );
     const save = () => journal.append({ run: id, position: 0, entries, objects });
     const history = restore(entries);
@@ -71,6 +73,8 @@ async function begin(
   const original = new Summary(earlier).result();
   const first = earlier[0]?.event as Extract<Entry<Roles>["event"], { type: "run-started" }>;
   const before = launchOf(earlier);
+  // A fork stands alone, so it takes all of the original's objects.
+  await objects.load(earlier.flatMap((entry) => entry.objects));
   const programme = await recall(original.id, earlier, original.base, options, opened);
   // Only the steps that remain need agents that work, and those are known once the run has been retraced.
   const lineup = { steps: [], pending: [], isOpen: true, mayRehearse: false };

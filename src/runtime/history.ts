@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Entry } from "../journal/types.ts";
 import type { Usage } from "../kernel/budget.ts";
 import { initialState, isOpenKey } from "../kernel/step.ts";
@@ -7,8 +7,7 @@ import { treeOf } from "../stages/questions.ts";
 import type { Request, Result, Roles } from "../stages/types.ts";
 import { step } from "../stages/workflow.ts";
 
-export const digestOf = (value: unknown) =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 16);
+export const digestOf = (value: unknown) => hash("sha256", JSON.stringify(value)).slice(0, 16);
 
 /** What a step asked of the runtime, or of a person. A person is asked about the tree as it then is. */
 export interface Ask extends Omit<Effect<Roles>, "request"> {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Journal } from "../journal/types.ts";
+import type { Entry, Journal } from "../journal/types.ts";
 import type { Budget } from "../kernel/budget.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
 import { redact } from "../process/credentials.ts";
@@ -15,6 +15,7 @@ import { type Arrival, type Driver, drive } from "./loop.ts";
 import { abridge } from "./markdown.ts";
 import { narrate, type Progress } from "./progress.ts";
 import { type Secrecy, secrecyFor } from "./secrecy.ts";
+import { withJournaled } from "./stored.ts";
 import { type RunResult, Summary } from "./summary.ts";
 import { passedIn } from "./tests.ts";
 import type { Host } from "./types.ts";
@@ -52,7 +53,12 @@ export interface Opened extends Secrecy, Pick<HostOptions, "journal" | "signal" 
   readonly castFor: (casting: Casting, lineup: Lineup, manner?: { readonly isQuiet: boolean }) => Promise<ReadyCast>;
 }
 
-export async function withWorkspace<T>(options: HostOptions, work: (opened: Opened) => Promise<T>): Promise<T> {
+/** With `earlier`, the replies and logs of that run's entries can be read too. */
+export async function withWorkspace<T>(
+  options: HostOptions,
+  work: (opened: Opened) => Promise<T>,
+  earlier?: { readonly run: string; readonly entries: readonly Entry[] },
+): Promise<T> {
   const { workspace, journal, env = process.env, signal, onProgress, ...rest } = options;
   const { script, model, steps, workflow, ...settings } = rest;
   const session = await workspace.open();
@@ -66,7 +72,10 @@ export async function withWorkspace<T>(options: HostOptions, work: (opened: Open
       ...secrecy,
       ...{ journal, signal, onProgress, config, notify },
       shelf: { root, readFile, presets: Object.keys(config.agents ?? {}) },
-      objects: new ObjectStore(hashNameOf(session.base), session.read),
+      objects: new ObjectStore(
+        hashNameOf(session.base),
+        earlier ? withJournaled(session.read, journal, earlier.run, earlier.entries) : session.read,
+      ),
       budget: { dollars, tokens, wallclockMs },
       async castFor(casting, lineup, manner) {
         const chosen = await cast(casting, lineup, config, { root, env, canLend: !!lend });

@@ -10,6 +10,15 @@ import type { Call, Question, Result } from "../stages/types.ts";
 const EXCERPT_LENGTH = 200;
 const NO_CHANGES = { type: "blob", bytes: Buffer.from("[]") } as const;
 
+const proposals = new WeakMap<Uint8Array, ReturnType<typeof parseReply<"proposal">>>();
+
+/** A stored reply as a proposal. It is read when it arrives and at each inspection, but parsed only once. */
+export function proposalIn(bytes: Uint8Array, text?: string) {
+  const parsed = proposals.get(bytes) ?? parseReply("proposal", text ?? Buffer.from(bytes).toString());
+  proposals.set(bytes, parsed);
+  return parsed;
+}
+
 /** What a model's text comes to. A live run and a replay both read it here. */
 export function readReply({ type, brief }: Question, text: string, call: Call, objects: ObjectStore): Result {
   const replied = { reply: objects.putText(text), ...(Object.keys(call).length > 0 && { call }) };
@@ -44,7 +53,7 @@ export function readReply({ type, brief }: Question, text: string, call: Call, o
     .with(P.union("code", "document"), () => {
       if (call.captured) return { type: "proposed", ...replied, ...parseAccount(text) };
       return using(
-        parseReply("proposal", text),
+        proposalIn(objects.get(replied.reply), text),
         ({ read, changes, ...rest }) => wanting(read, changes, rest.needs) ?? { type: "proposed", ...replied, ...rest },
       );
     })

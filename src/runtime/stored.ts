@@ -1,4 +1,5 @@
-import type { Journal, RunListing } from "../journal/types.ts";
+import type { Entry, Journal, RunListing } from "../journal/types.ts";
+import type { Fetch, GitObject } from "../objects/store.ts";
 import { Refusal } from "../refusal.ts";
 import { type RunResult, Summary } from "./summary.ts";
 
@@ -51,6 +52,17 @@ export async function readArtifact(journal: Journal, { id, artifacts }: RunResul
   if (found[0] === undefined) {
     throw new Refusal(`Run ${id} has no artifact "${name}". See them with "planbound artifacts ${id}".`);
   }
-  const [object] = await journal.objects([artifacts[found[0]] as string]);
+  const [object] = await journal.objects(id, [artifacts[found[0]] as string]);
   return Buffer.from(object?.bytes ?? []);
+}
+
+/** Reads what a run's entries brought from its journal, and all else from elsewhere. */
+export function withJournaled(elsewhere: Fetch, journal: Journal, run: string, entries: readonly Entry[]): Fetch {
+  const journaled = new Set(entries.flatMap(({ objects }) => objects));
+  return async (ids) => {
+    const [own, others] = [ids.filter((id) => journaled.has(id)), ids.filter((id) => !journaled.has(id))];
+    const fromJournal = (await journal.objects(run, own)).values();
+    const fromElsewhere = (others.length > 0 ? await elsewhere(others) : []).values();
+    return ids.map((id) => (journaled.has(id) ? fromJournal : fromElsewhere).next().value as GitObject);
+  };
 }

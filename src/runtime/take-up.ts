@@ -29,22 +29,17 @@ export interface Taking {
   readonly unsaved?: { readonly objects: Appendage["objects"]; readonly save: () => Promise<void> };
 }
 
-/** Makes a run's objects readable again, and reads its workflow as that now is. `tree` must be in the workspace. */
+/** Reads a run's workflow as that now is. `tree` must be in the workspace. */
 export async function recall(
   id: string,
   entries: readonly Entry[],
   tree: string,
   { workflow }: ResumeOptions,
   opened: Opened,
-  unsaved?: Appendage["objects"],
 ) {
-  const { session, journal, objects } = opened;
-  await session.read([tree]).catch(() => {
+  await opened.session.read([tree]).catch(() => {
     throw new Refusal(`This workspace does not hold the trees of run ${id}. Use the one that it ran in.`);
   });
-  // The replies and logs of earlier entries are in the journal alone.
-  const stored = unsaved?.values() ?? (await journal.objects(entries.flatMap((entry) => entry.objects)));
-  for (const { bytes, type } of stored) objects.put(bytes, type);
   return launchOf(entries).workflow && (await import("./workflows/reprise.ts")).reprise(entries, workflow, opened);
 }
 
@@ -81,8 +76,11 @@ export function takeUp(
   const { state, entries, exchanges } = history;
   const { work, resumptions } = state;
   const earlier = launchOf(entries);
-  return withWorkspace(options, async (opened) => {
-    const programme = await recall(id, entries, treeOf(work), options, opened, unsaved?.objects);
+  return withWorkspace(options, goOn, { run: id, entries });
+
+  async function goOn(opened: Opened): Promise<RunResult> {
+    for (const { bytes, type } of unsaved?.objects.values() ?? []) opened.objects.put(bytes, type);
+    const programme = await recall(id, entries, treeOf(work), options, opened);
     if (programme?.edit) {
       const { digest, source } = programme.edit;
       opened.notify(
@@ -115,5 +113,5 @@ export function takeUp(
       launch,
     } as const;
     return carryOn(host, history, [{ event }, ...(answers?.(opened) ?? [])]);
-  });
+  }
 }

@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Hono, type MiddlewareHandler } from "hono";
+import { shippedFile } from "../installation.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { apiFor } from "./api.ts";
 import type { Site } from "./watch.ts";
@@ -51,7 +52,7 @@ const requireToken =
 export async function serveViewer(site: Site, wantedPort: number): Promise<{ url: string; close(): Promise<void> }> {
   const app = new Hono();
   const files = Object.entries(FILES).map(([route, [name, type]]) => {
-    return { route, type, text: readFileSync(new URL(`../../dist/viewer/${name}`, import.meta.url), "utf8") };
+    return { route, type, text: readFileSync(shippedFile(`dist/viewer/${name}`), "utf8") };
   });
   const server = createServer().listen(wantedPort, ADDRESS);
   await once(server, "listening").catch((error) => {

@@ -39,7 +39,7 @@ const BUILDERS = {
   },
 
   async recordings(dir, { runs }) {
-    const { exportRun, memoryJournal } = await import("../../dist/index.js");
+    const { exportRun, memoryJournal } = await import("../../dist/bundle/index.js");
     const journal = memoryJournal();
     await storeRuns((await loadEngine({})).sevenStages({ journal }), runs);
     for (const { id } of await journal.list()) writeFileSync(join(dir, `${id}.jsonl`), await exportRun(journal, id));

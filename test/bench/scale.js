@@ -1,6 +1,6 @@
 // node test/bench/scale.js
 // How the cost of a whole run in memory grows when one thing about it is made ten times as large.
-import { flow, memoryWorkspace, runWorkflow, scripted } from "../../dist/index.js";
+import { flow, memoryWorkspace, runWorkflow, scripted } from "../../dist/bundle/index.js";
 
 const lines = (count, word) =>
   Array.from({ length: count }, (_, index) => `export const ${word}${index} = ${index};\n`).join("");

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { MAIN, project } from "../support/cli.ts";
+import { journalText, MAIN, project } from "../support/cli.ts";
 import { writeFiles } from "../support/files.ts";
 import { isRunning } from "../support/mock-place.ts";
 import { orderOf, plan, review, rulesOf } from "../support/runs.ts";
@@ -68,7 +68,7 @@ describe("an agent that edits files", () => {
     ["a link that leads out", "ln -s ../../outside link", "unsafe-path link"],
     ["a repository of its own", "git init -q nested; touch nested/x", "unsafe-path nested"],
     ["the user's key", "echo $MY_API_KEY >>a.txt", "secret a.txt"],
-  ])("is rejected for %s, and starts again from a clean checkout", (_, misdeed, rule) => {
+  ])("is rejected for %s, and starts again from a clean checkout", async (_, misdeed, rule) => {
     const user = withAgent(
       { coder: `echo 2 >>a.txt; if [ $n = 1 ]; then ${misdeed}; fi; echo "Used $MY_API_KEY"` },
       { config: { top: { test: "env" } } },
@@ -76,7 +76,7 @@ describe("an agent that edits files", () => {
     const { json: run } = user.run("--apply");
     expect([rulesOf(run), run.changed, user.read("a.txt")]).toEqual([[rule], ["a.txt"], "1\n2\n"]);
     expect(user.prompt("coder", 2)).toContain(rule.replace(" ", ": "));
-    expect(fs.readFileSync(join(user.dir, ".git/planbound/journal.db"), "latin1")).not.toContain(KEY);
+    expect(await journalText(user.dir)).not.toContain(KEY);
   });
 
   it("builds on its written batch after a failing test, and is not blamed for what the setup made", () => {

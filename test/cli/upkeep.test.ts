@@ -21,7 +21,7 @@ it("clean removes what is old, but lists unapplied work and keeps it unless forc
       "--json",
       ...flags,
     ]).json;
-  const [applied, unapplied] = [run("platypus\n", "--apply"), run("3\n")];
+  const [applied, unapplied] = [run("2\n", "--apply"), run("3\n")];
   const clean = (...flags) => user.planbound(["clean", "--json", ...flags]);
   expect(clean().json).toEqual({ removed: [], unapplied: [], checkouts: 0 });
   expect(clean("--older-than", "soon").code).toBe(2);
@@ -41,7 +41,7 @@ it("clean removes what is old, but lists unapplied work and keeps it unless forc
 
   expect(clean("--older-than", "0", "--force").json.removed).toEqual([fork.id, unapplied.id]);
   expect(user.git("for-each-ref", "refs/planbound")).toBe("");
-  expect(fs.readFileSync(join(user.dir, ".git/planbound/journal.db"), "latin1")).not.toContain("platypus");
+  expect(fs.readFileSync(join(user.dir, ".git/planbound/journal.db"), "latin1")).not.toContain(applied.id);
 });
 
 it("a file past the limit is refused by name, under a small heap, whoever reads or makes it", () => {

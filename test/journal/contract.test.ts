@@ -43,13 +43,21 @@ describe.each([
     expect([await journal.read("a"), await journal.read("b")]).toEqual([[started("a"), ended], [started("b")]]);
   });
 
+  it("gives back the entries from any position, however they were appended", async () => {
+    const journal = create();
+    const entries = [started("a"), ...[1, 2, 3, 4].map((atMs) => entry({ type: "time-passed", atMs }))];
+    await journal.append(appendage("a", 0, entries.slice(0, 3)));
+    await journal.append(appendage("a", 3, entries.slice(3)));
+    for (let from = 0; from <= 6; from++) expect(await journal.read("a", from)).toEqual(entries.slice(from));
+  });
+
   it("gives back objects byte for byte, however often they were stored", async () => {
     const journal = create();
     for (const id of ["a", "b"])
       await journal.append(appendage(id, 0, [started(id)], { x: blob(0, 255), empty: blob() }));
-    const objects = await journal.objects(["empty", "x"]);
+    const objects = await journal.objects("b", ["empty", "x"]);
     expect(objects.map(({ type, bytes }) => [type, ...bytes])).toEqual([["blob"], ["blob", 0, 255]]);
-    await expect(journal.objects(["ghost"])).rejects.toThrow("lacks object ghost");
+    await expect(journal.objects("a", ["ghost"])).rejects.toThrow("lacks object ghost");
   });
 
   it("lists runs newest first, by literal prefix and up to a limit", async () => {
@@ -89,7 +97,7 @@ describe.each([
       "fulfilled",
     ]);
     expect([await journal.read("a"), await journal.list()].map(({ length }) => length)).toEqual([1, 2]);
-    await expect(journal.objects(["lost"])).rejects.toThrow();
+    await expect(journal.objects("a", ["lost"])).rejects.toThrow();
     await journal.close();
   });
 });

@@ -1,6 +1,7 @@
 // fixtures/format-1 is never made again: every later build has to open it as it is.
 import fs from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { answerRun, durableJournal, exportRun, forkRun, readRun, replay, resumeRun } from "../../src/index.ts";
 import { renderReport } from "../../src/runtime/report/markdown.ts";
@@ -23,6 +24,29 @@ describe("format 1", () => {
   it("lists every run", async () => {
     const ids = Object.values(RESULTS).map(({ id }) => id);
     expect((await openCopy().list()).map(({ id }) => id)).toEqual(ids.toReversed());
+  });
+
+  it("gives each run exactly the entries and objects of its recording", async () => {
+    const journal = openCopy();
+    const linesOf = (text) =>
+      text
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line));
+    for (const [name, { id }] of Object.entries(RESULTS))
+      expect(linesOf(await exportRun(journal, id))).toEqual(linesOf(fs.readFileSync(stored(`${name}.jsonl`), "utf8")));
+  });
+
+  it("stays as it was if it cannot be migrated whole", async () => {
+    const file = join(tempFolder(), "journal.db");
+    fs.copyFileSync(stored("journal.db"), file);
+    const db = new DatabaseSync(file);
+    onTestFinished(() => db.close());
+    db.exec("DELETE FROM objects WHERE rowid = (SELECT max(rowid) FROM objects)");
+    const look = () => db.prepare("SELECT count(*) AS entries, user_version FROM entries, pragma_user_version").get();
+    const before = look();
+    await expect(durableJournal(join(file, "..")).list()).rejects.toThrow("lacks object");
+    expect([look(), before.user_version]).toEqual([before, 1]);
   });
 
   it.each(Object.entries(RESULTS))("reads, reports and replays the run: %s", async (name, result) => {

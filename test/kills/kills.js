@@ -8,11 +8,11 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
-import { durableJournal } from "../../dist/index.js";
+import { durableJournal } from "../../dist/bundle/index.js";
 import { CRITERIA } from "../../dist/review/rubric.js";
 import { randomFrom } from "../simulation/world.js";
 
-const MAIN = join(import.meta.dirname, "../../dist/cli/main.js");
+const MAIN = join(import.meta.dirname, "../../dist/bundle/cli/main.js");
 const NAMES = Array.from({ length: 150 }, (_, index) => `src/${index}.txt`);
 const PLAN = { summary: "Renew", paths: [...NAMES, "new/"] };
 const REVIEW = { scores: Object.fromEntries(CRITERIA.map((criterion) => [criterion, 3])) };

@@ -69,9 +69,9 @@ describe("a tree", () => {
     expect(fetch.mock.calls.map(([ids]) => ids.length)).toEqual([1, 2, 2]);
   });
 
-  it("lists the shallowest files first, up to a limit", async () => {
+  it("lists the shallowest files first", async () => {
     const { tree, objects } = await storedTree({ "a/b/1": "1", "a/2": "2", z: "3" });
-    expect([...(await listFiles(objects, tree, 2)).keys()]).toEqual(["z", "a/2"]);
+    expect([...(await listFiles(objects, tree)).keys()]).toEqual(["z", "a/2", "a/b/1"]);
   });
 
   it("is not read from a blob", async () => {

@@ -1,12 +1,12 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, it, onTestFinished } from "vitest";
 import { searchPath } from "../../src/process/environment.ts";
 import { findProgram } from "../../src/process/paths.ts";
-import { MAIN } from "../support/cli.ts";
+import { journalText, MAIN } from "../support/cli.ts";
 import { writeFiles } from "../support/files.ts";
 import { FAKE_KEY } from "../support/mock-models.ts";
 import { TOKENS } from "../support/mock-server.ts";
@@ -66,7 +66,7 @@ it("one run plans with Claude, codes with Codex, reviews with Gemini, and replay
   for (const { raw } of user.mock.requests) expect(raw).toContain("Mind the quokka.");
 
   const recording = (await user.planbound(["export", "last"])).stdout;
-  expect(recording + readFileSync(join(user.root, ".git/planbound/journal.db"), "latin1")).not.toContain(FAKE_KEY);
+  expect(recording + (await journalText(user.root))).not.toContain(FAKE_KEY);
   writeFiles(user.home, { "run.jsonl": recording });
   const replayed = await user.planbound(["replay", join(user.home, "run.jsonl"), "--json"], {});
   expect(replayed.json).toMatchObject({ status: "succeeded", tree: run.tree });

@@ -342,7 +342,7 @@ describe("unusable replies", () => {
     const result = await run({ coder: ["?", "?", raw, setA(2)] }, { journal });
     expect([result.status, orderOf(result)]).toEqual(["failed", "planner coder reporter"]);
     expect(result.reason).toMatch(/^Step coder got no usable reply in 3 calls\..*"Usage limit reached/);
-    const [kept] = await journal.objects([result.findings[0].evidence]);
+    const [kept] = await journal.objects(result.id, [result.findings[0].evidence]);
     expect(Buffer.from(kept.bytes).toString()).toBe(raw);
   });
 

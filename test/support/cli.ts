@@ -4,11 +4,13 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { onTestFinished } from "vitest";
+import { durableJournal } from "../../src/journal/durable.ts";
 import { tempFolder, writeFiles } from "./files.ts";
 import { emptyPlace } from "./mock-place.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
-export const MAIN = join(ROOT, "dist/cli/main.js");
+/** The bundle that ships, except where coverage is measured, which needs the same files as the tests import. */
+export const MAIN = join(ROOT, process.env.NODE_V8_COVERAGE ? "dist" : "dist/bundle", "cli/main.js");
 
 /** A committed repository, and the built command aimed at it. */
 export function project(files, PATH = process.env.PATH) {
@@ -58,4 +60,20 @@ export async function startViewer({ dir, env }) {
   onTestFinished(() => child.kill() && exited);
   const [line] = await once(createInterface(child.stdout), "line");
   return JSON.parse(line).url;
+}
+
+/** All that a repository's journal holds, with its compressed objects as text. */
+export async function journalText(root) {
+  const journal = durableJournal(root);
+  const texts = [fs.readFileSync(join(root, ".git/planbound/journal.db"), "latin1")];
+  for (const { id } of await journal.list()) {
+    const entries = await journal.read(id);
+    const objects = await journal.objects(
+      id,
+      entries.flatMap((entry) => entry.objects),
+    );
+    texts.push(JSON.stringify(entries), ...objects.map(({ bytes }) => Buffer.from(bytes).toString()));
+  }
+  await journal.close();
+  return texts.join("\n");
 }

@@ -30,7 +30,9 @@ export function expandTestCommand(
   let expanded = command;
   for (let round = 0; round < MAX_HANDOVERS; round++) {
     const reached = [...reachedCommands(packageJson, expanded), reachedRecipes("Makefile", makefile, expanded)];
-    expanded = [command, ...reached.filter(Boolean)].join("\n");
+    const further = [command, ...reached.filter(Boolean)].join("\n");
+    if (further === expanded) break;
+    expanded = further;
   }
   return expanded;
 }

@@ -1,4 +1,5 @@
 import { fork } from "node:child_process";
+import { ownProgram } from "../../installation.ts";
 import { Refusal } from "../../refusal.ts";
 import type { ForkOptions } from "../fork.ts";
 import type { Answer } from "../resume.ts";
@@ -25,7 +26,7 @@ export type Outcome =
 
 /** Has a process of its own do the job, which outlives this one. It settles once the run is in the journal, or refused. */
 export function startDetached(job: Job): Promise<Extract<Outcome, { id: string }>> {
-  const worker = fork(new URL("worker.js", import.meta.url), { detached: true, stdio: "ignore", execArgv: [] });
+  const worker = fork(ownProgram("runtime/detached/worker.js"), { detached: true, stdio: "ignore", execArgv: [] });
   return new Promise<Outcome>((resolve, reject) => {
     worker.once("message", resolve).once("error", reject);
     worker.once("exit", (code, signal) =>

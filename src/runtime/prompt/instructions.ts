@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import { shippedFile } from "../../installation.ts";
 import type { Question } from "../../stages/types.ts";
 
 const PAGE = {
@@ -40,7 +41,7 @@ const pages = new Map<string, string>();
 
 /** What follows the "Prompt" heading on a role's page, without the parts that are meant for other agents. */
 export function instructionsFor(type: Question["type"], access: Access): string {
-  const page = pages.get(type) ?? readFileSync(new URL(`../../../phases/${PAGE[type]}.md`, import.meta.url), "utf8");
+  const page = pages.get(type) ?? readFileSync(shippedFile(`phases/${PAGE[type]}.md`), "utf8");
   pages.set(type, page);
   const [common = "", ...parts] = (page.split(/^## Prompt$/m)[1] as string).split(/^### (.*)$/m);
   const meant = parts.filter((_, index) => index % 2 === 1 && AUDIENCES[parts[index - 1] as string]?.(access, type));

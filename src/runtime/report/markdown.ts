@@ -94,7 +94,8 @@ async function describeFindings(journal: Journal, run: RunResult, trace: Trace):
     described.push(list(abridgeList(items)));
     const pairings = batches[index]?.pairings ?? [];
     if (pairings.some(isBroken)) described.push(folded("The plan beside that batch", pairingsTable(pairings)));
-    for (const { evidence } of shown) if (evidence) described.push(await describeEvidence(journal, evidence, "Output"));
+    for (const { evidence } of shown)
+      if (evidence) described.push(await describeEvidence(journal, run, evidence, "Output"));
   }
   return described;
 }

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import MarkdownIt from "markdown-it";
+import { shippedFile } from "../../installation.ts";
 import type { Journal } from "../../journal/types.ts";
 import { maskSecrets } from "../../review/source/secrets.ts";
 import { Archive } from "../archive.ts";
@@ -47,7 +48,7 @@ export async function renderPage(journal: Journal, root: string, run: RunResult)
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${asHtml(titleOf(maskSecrets(run.task)))}</title>
-<style>${readFileSync(new URL("../../../dist/viewer/base.css", import.meta.url), "utf8")}</style>
+<style>${readFileSync(shippedFile("dist/viewer/base.css"), "utf8")}</style>
 <main class="report">
 ${markdown.render(await renderReport(journal, run, trace))}
 ${total > 0 ? `<h2>${heading}</h2>` : ""}

@@ -14,8 +14,13 @@ const MAX_ROWS = 30;
 const SCRATCH_PATH = /(?:file:\/\/)?(?:\/[^\s/'"(]+){1,30}\/[\da-f]{16}\/\d+\/checkout\/[^/\n]+\//g;
 
 /** A stored log or reply, folded away. */
-export async function describeEvidence(journal: Journal, id: string, caption: string): Promise<string | false> {
-  const [stored] = await journal.objects([id]);
+export async function describeEvidence(
+  journal: Journal,
+  run: RunResult,
+  id: string,
+  caption: string,
+): Promise<string | false> {
+  const [stored] = await journal.objects(run.id, [id]);
   const whole = maskSecrets(plain(Buffer.from(stored?.bytes ?? []).toString()))
     .replace(/^\n+/, "")
     .trimEnd();
@@ -71,6 +76,6 @@ export async function testSection(journal: Journal, run: RunResult, trace: Trace
     "Tests",
     all.length > MAX_ROWS && `These are the last ${MAX_ROWS} of ${all.length} runs.`,
     table(["Step", "Tested", "Tree", "Result"], rows),
-    proof && (await describeEvidence(journal, proof.log, "Output on the delivered tree")),
+    proof && (await describeEvidence(journal, run, proof.log, "Output on the delivered tree")),
   );
 }

@@ -2,6 +2,7 @@ import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as v from "valibot";
+import { shippedFile } from "../../installation.ts";
 import type { StepSpec } from "../../kernel/types.ts";
 import { isFile, isWithin } from "../../process/paths.ts";
 import { Refusal } from "../../refusal.ts";
@@ -16,7 +17,7 @@ import { decodeUserText, parseDocument, readUserFile } from "../document.ts";
 
 // Finding a workflow, and reading it. Each format's code is loaded only when a file needs it.
 
-const BUILT_IN = fileURLToPath(new URL("../../../phases/workflows/", import.meta.url));
+const BUILT_IN = fileURLToPath(shippedFile("phases/workflows/"));
 const FOLDERS = [".planbound/workflows", ".zenflow/workflows"];
 const ENDINGS = [".md", ".flow.yaml", ".flow.yml", ".yaml", ".yml", ".flow.ts", ".flow.mts", ".flow.js", ".flow.mjs"];
 const ENDING = /(?:\.flow)?\.(?:(?<markdown>md|markdown)|(?<yaml>ya?ml|json)|[cm]?[jt]s)$/i;

@@ -100,7 +100,7 @@ export class FlowRunner implements Flows {
         );
       const body = await this.#goOn(scope, request.outputs, host);
       const count = result.calls.length;
-      if (count > 0) {
+      if (body.untaken < count) {
         const patience = new AbortController();
         await Promise.race([body.untilIdle(count), setTimeout(STRAGGLER_MS, null, patience)]);
         patience.abort();

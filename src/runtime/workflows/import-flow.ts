@@ -1,10 +1,11 @@
 import { fileURLToPath } from "node:url";
 import { createJiti } from "jiti";
+import { ownProgram } from "../../installation.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { flow, isFlow } from "../../workflows/flow/define.ts";
 import type { AnyFlow } from "../../workflows/flow/types.ts";
 
-const LIBRARY = fileURLToPath(new URL("../../index.js", import.meta.url));
+const LIBRARY = fileURLToPath(ownProgram("index.js"));
 
 /** Runs a flow's file as a module. Neither package that it may import `flow` from has to be installed. */
 export async function importFlow(text: string, path: string, source: string): Promise<AnyFlow> {

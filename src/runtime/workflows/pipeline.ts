@@ -169,7 +169,7 @@ async function findContextFiles(
 /** What a follow-up is told of an earlier run, and of those that it followed in turn. The newest survives a cut. */
 export async function backgroundFrom(earlier: RunResult, entries: readonly Entry[], journal: Journal): Promise<string> {
   const { background, task = earlier.task } = rootTermsOf(entries)?.scope ?? {};
-  const [older] = await journal.objects(background ? [background] : []);
+  const [older] = await journal.objects(earlier.id, background ? [background] : []);
   const results = earlier.steps.filter(({ stage, outcome }) => outcome === "done" && isAdvising(stage));
   const account = {
     task,

@@ -97,6 +97,10 @@ export class Body {
     }
   }
 
+  get untaken(): number {
+    return this.#untaken.length;
+  }
+
   /** The new calls, oldest first. */
   take(count = Infinity): Asked[] {
     return this.#untaken.splice(0, count).map((open) => {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { ownProgram } from "../../installation.ts";
 import { tryLock } from "../../process/lock.ts";
 import { onDeath } from "../../process/watchdog.ts";
 import { Refusal } from "../../refusal.ts";
@@ -37,7 +38,7 @@ export const withStaging = <T>(repository: Repository, work: (staging: Staging) 
     const name = `.planbound-apply-${randomBytes(6).toString("hex")}`;
     const { dir, ...folders } = foldersOf(repository, name);
     fs.writeFileSync(recordOf(repository), name, { flush: true });
-    const dismiss = onDeath(new URL("undo.js", import.meta.url), repository.root);
+    const dismiss = onDeath(ownProgram("workspace/git/undo.js"), repository.root);
     try {
       fs.mkdirSync(dir, { mode: 0o700 });
       fs.writeFileSync(join(dir, ".gitignore"), "*\n");

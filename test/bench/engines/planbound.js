@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { durableJournal, flow, memoryWorkspace, resumeRun, runWorkflow, scripted } from "../../../dist/index.js";
+import { durableJournal, flow, memoryWorkspace, resumeRun, runWorkflow, scripted } from "../../../dist/bundle/index.js";
 
 export const passingShell = () => ({ exitCode: 0, output: "ok\n" });
 

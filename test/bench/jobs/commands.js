@@ -39,8 +39,8 @@ const quickCommand = (args, check) => ({
   },
 });
 
-/** A command that reads a run, and whose output must name each file that the run changed. */
-const readingCommand = (name) => ({
+/** A command that reads a run, and whose output must name the files that the run changed, up to `most` of them. */
+const readingCommand = (name, most = Infinity) => ({
   ...largeAndSmall((count) => `\`${name}\` of a run that wrote ${count} files`, BATCH_SIZES),
   unit: "ms",
   async measure({ count }) {
@@ -48,7 +48,7 @@ const readingCommand = (name) => ({
     await project.run({ changes: writing(files) });
     function check(output) {
       const named = new Set(output.match(/lib\/part\d+\/module\d+\.js/g));
-      assert.deepEqual(named, new Set(Object.keys(files)));
+      assert([...named].every((path) => path in files) && named.size >= Math.min(count, most));
     }
     return warmMedian(3, () => timed(() => project.planbound(name, "last"), check));
   },
@@ -186,7 +186,7 @@ export const COMMAND_JOBS = {
   "packages-cold": installedPackages("cold", (folder, task) => projectIn(folder, temporaryFolder()).run(task)),
   "packages-warm": installedPackages("warm", (folder, task) => warmMedian(3, () => projectIn(folder).run(task))),
   diff: readingCommand("diff"),
-  report: readingCommand("report"),
+  report: readingCommand("report", 100),
   export: readingCommand("export"),
   apply: { ...largeAndSmall((count) => `\`apply\` of ${count} files`, BATCH_SIZES), unit: "ms", measure: timeApply },
   check: {

@@ -13,7 +13,7 @@ const REVIEWED_PATHS = size(100_000, 100);
 const PROJECT_SIZES = { large: 2000, small: 20, smoke: 10 };
 
 /** The rivals' processes read this file too, and must not load Planbound. */
-const library = () => import("../../../dist/index.js");
+const library = () => import("../../../dist/bundle/index.js");
 
 async function timeReview({ count }) {
   const { reviewBatch } = await library();

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 /** A path from the folder of the benchmarks. */
 export const benchPath = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-export const COMMAND = benchPath("../../dist/cli/main.js");
+export const COMMAND = benchPath("../../dist/bundle/cli/main.js");
 
 /** Nothing of the user's reaches what is measured: no keys, no git settings and no Node options. */
 export const bareEnvironment = (home) => ({ PATH: process.env.PATH, HOME: home });
