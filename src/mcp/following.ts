@@ -58,9 +58,13 @@ export const FOLLOWING = {
       const deadline = Date.now() + 1000 * Math.min(wait_seconds, MAX_WAIT_SECONDS);
       const first = await statusOf(journal, workflow_id);
       let latest = first;
+      let seen = 0;
       while (latest.status === "in_progress" && Date.now() < deadline && progressOf(latest) === progressOf(first)) {
         await setTimeout(POLL_MS, undefined, { signal: context.mcpReq.signal });
-        latest = await statusOf(journal, first.workflow_id);
+        const { length: fresh } = await journal.read(first.workflow_id, seen);
+        seen += fresh;
+        if (fresh > 0 || !(await journal.hasHost(first.workflow_id)))
+          latest = await statusOf(journal, first.workflow_id);
       }
       return latest;
     },

@@ -36,13 +36,20 @@ export interface Permissions {
 }
 
 /** Entries are literal, so each question is a few set look-ups however long the plan is. */
-export function permissionsOf(entries: readonly PlanEntry[]): Permissions {
-  const listed = new Set(entries.map(({ path }) => path));
-  const granted = new Set(entries.filter(({ action }) => action !== "edit").map((e) => `${e.action} ${e.path}`));
+export function permissionsOf(...lists: (readonly WrittenEntry[])[]): Permissions {
+  const [listed, granted] = [new Set<string>(), new Set<string>()];
+  for (const entries of lists) {
+    for (const entry of entries) {
+      const { path, action } = toPlanEntry(entry);
+      listed.add(path);
+      if (action !== "edit") granted.add(`${action} ${path}`);
+    }
+  }
   return {
     covers: (path, isNew) =>
       listed.has(path) || (isNew && foldersAbove(path).some((folder) => folder !== "" && listed.has(`${folder}/`))),
-    grants: (action, ...paths) => paths.some((path) => path !== undefined && granted.has(`${action} ${path}`)),
+    grants: (action, ...paths) =>
+      granted.size > 0 && paths.some((path) => path !== undefined && granted.has(`${action} ${path}`)),
   };
 }
 

@@ -1,14 +1,7 @@
 import type { Finding } from "../kernel/types.ts";
 import { compileFence, type Fence } from "./fence.ts";
 import { describeUnsafeName, withoutDotSlash } from "./paths.ts";
-import {
-  type Action,
-  type Permissions,
-  type PlanEntry,
-  permissionsOf,
-  toPlanEntry,
-  type WrittenEntry,
-} from "./plan.ts";
+import { type Action, type Permissions, type PlanEntry, permissionsOf, type WrittenEntry } from "./plan.ts";
 import type { PathFacts } from "./types.ts";
 
 const SHRINK_GUARD_LINES = 40;
@@ -139,20 +132,24 @@ export function reviewBatch({ plan, batch, fence = {}, author = "coder", granted
   readonly approved: boolean;
   readonly findings: readonly Finding[];
 } {
-  const paths = batch.map((entry) => (typeof entry === "string" ? { path: withoutDotSlash(entry) } : entry));
-  const docs = (plan.docs ?? []).map(toPlanEntry);
-  const own = [...plan.paths.map(toPlanEntry), ...docs];
-  const whole = permissionsOf([...own, ...granted]);
+  // A large batch is judged one path at a time, so that nothing that is made for a path outlives its turn.
+  const factsOf = (entry: string | PathFacts) => (typeof entry === "string" ? { path: withoutDotSlash(entry) } : entry);
+  const [planned, docs] = [plan.paths, plan.docs ?? []];
+  const whole = permissionsOf(planned, docs, granted);
   const isDocs = author === "documenter";
   const context: Context = {
     describeFenced: compileFence(fence),
-    scope: isDocs ? permissionsOf(docs) : granted.length > 0 ? permissionsOf(own) : whole,
+    scope: isDocs ? permissionsOf(docs) : granted.length > 0 ? permissionsOf(planned, docs) : whole,
     isDocs,
     isPerson: author === "person",
     plan: whole,
-    ...balanceTests(paths, whole),
+    ...balanceTests(
+      batch.filter((entry) => typeof entry !== "string"),
+      whole,
+    ),
   };
-  const findings = paths.flatMap((facts) => judgePath(facts, context));
-  if (author === "coder" && findings.length === 0 && !paths.some(isChanged)) findings.push(EMPTY_PROPOSAL);
+  const findings = batch.flatMap((entry) => judgePath(factsOf(entry), context));
+  if (author === "coder" && findings.length === 0 && !batch.some((entry) => isChanged(factsOf(entry))))
+    findings.push(EMPTY_PROPOSAL);
   return { approved: findings.length === 0, findings };
 }

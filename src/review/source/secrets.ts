@@ -1,5 +1,5 @@
 import { countOf, lineAt } from "../text.ts";
-import { anyOf, firstOf, pattern } from "./patterns.ts";
+import { anyOf, firstOf, matchFrom, pattern } from "./patterns.ts";
 import { isTestFile } from "./test-files.ts";
 
 export const SECRET_MASK = "[secret withheld]";
@@ -98,23 +98,30 @@ function secretAt(offset: number, kind: string, written: string): Secret {
   return { kind, value: written.replace(/\\[nr]|[\s"'`+]/g, ""), offset, end: offset + written.length };
 }
 
-function* issuedIn(text: string): Generator<Secret> {
+// Most texts are short, and there "matchAll" spends longer copying its pattern than searching.
+
+function issuedIn(text: string): Secret[] {
+  const secrets: Secret[] = [];
   for (let found = nextIssued(text, 0); found; found = nextIssued(text, found.offset + found.text.length)) {
-    yield secretAt(found.offset, found.choice[0], found.text);
+    secrets.push(secretAt(found.offset, found.choice[0], found.text));
   }
+  return secrets;
 }
 
-function* contextualIn(text: string): Generator<Secret> {
+function contextualIn(text: string): Secret[] {
+  const secrets: Secret[] = [];
   for (const [kind, contextual] of CONTEXTUAL) {
-    for (const { 0: whole, 1: value = "", index } of text.matchAll(contextual)) {
-      if (looksGenerated(value)) yield secretAt(index + whole.length - value.length, kind, value);
+    for (let found = matchFrom(contextual, text, 0); found; found = contextual.exec(text)) {
+      const value = found[1] as string;
+      if (looksGenerated(value)) secrets.push(secretAt(contextual.lastIndex - value.length, kind, value));
     }
   }
+  return secrets;
 }
 
 /** In order of position. Tests invent passwords as a matter of course, so there only issued credentials count. */
-export const findSecrets = (text: string, path = ""): Secret[] =>
-  [...issuedIn(text), ...(isTestFile(path) ? [] : contextualIn(text))]
+export const findSecrets = (text: string, path?: string): Secret[] =>
+  [...issuedIn(text), ...(path !== undefined && isTestFile(path) ? [] : contextualIn(text))]
     .filter(({ value }) => !MADE_UP.test(value.slice(0, MADE_UP_REACH)))
     .sort((a, b) => a.offset - b.offset);
 

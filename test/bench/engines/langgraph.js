@@ -5,7 +5,7 @@ import { inputFor, outcomeOf, STAGES, triesAgain } from "./stages.js";
 const KEYS = ["id", "plan", "proposal", "attempts", "approved", "rejected", "written", "passed", "docs", "report"];
 
 /** In memory it runs with no checkpointer at all, which is its fastest way. */
-async function compile(graph, { dir, sync }) {
+async function compile(graph, { dir }) {
   if (!dir) {
     const compiled = graph.compile();
     return { invoke: (input) => compiled.invoke(input), close() {} };
@@ -13,7 +13,7 @@ async function compile(graph, { dir, sync }) {
   const { SqliteSaver } = await import("@langchain/langgraph-checkpoint-sqlite");
   const checkpointer = SqliteSaver.fromConnString(storeIn(dir));
   const { db } = checkpointer;
-  const assertLevel = await holdSyncLevel((sql) => db.pragma(sql.replace("PRAGMA ", ""))[0], sync);
+  const assertLevel = await holdSyncLevel((sql) => db.pragma(sql.replace("PRAGMA ", ""))[0]);
   const compiled = graph.compile({ checkpointer });
   return {
     // By default it would start a step before the last one is stored.

@@ -9,13 +9,13 @@ const POOLED_CONNECTIONS = 20;
 /** Its experimental second storage format writes only what has changed. */
 const optionsFor = (dir) => (dir ? { storageVersion: 2 } : {});
 
-async function attachStore(workflow, { dir, sync }) {
+async function attachStore(workflow, { dir }) {
   const [{ Mastra }, { LibSQLStore }] = await Promise.all([import("@mastra/core/mastra"), import("@mastra/libsql")]);
   const storage = new LibSQLStore({ id: "bench", url: `file:${storeIn(dir)}` });
   await storage.init();
   const query = async (sql) => (await storage.client.execute(sql)).rows[0];
   // The level belongs to a connection, and only queries made at the same moment reach all those of the pool.
-  const assertions = await Promise.all(Array.from({ length: POOLED_CONNECTIONS }, () => holdSyncLevel(query, sync)));
+  const assertions = await Promise.all(Array.from({ length: POOLED_CONNECTIONS }, () => holdSyncLevel(query)));
   new Mastra({ workflows: { workflow }, storage, logger: false });
   return {
     query,
@@ -58,7 +58,7 @@ export async function sevenStages({ dir, sync, loops = false }) {
     ? planned.dowhile(propose(begin("propose")).commit(), async ({ inputData }) => triesAgain(inputData))
     : propose(planned);
   const workflow = chain(reviewed, AFTER_APPROVAL).commit();
-  const store = dir && (await attachStore(workflow, { dir, sync }));
+  const store = dir && (await attachStore(workflow, { dir }));
   return {
     async run(task) {
       const run = await workflow.createRun({ runId: task.id });

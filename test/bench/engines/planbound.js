@@ -5,11 +5,17 @@ export const passingShell = () => ({ exitCode: 0, output: "ok\n" });
 
 export const assertSucceeded = ({ status, reason }) => assert.equal(status, "succeeded", reason ?? undefined);
 
-export function sevenStages({ dir, journal = dir && durableJournal(dir) }) {
+/** A real adapter reads its request, which a script never does. */
+const reading = ({ complete }) => ({
+  complete: (request, options) => assert(request.messages.length > 0 && request.schema) ?? complete(request, options),
+});
+
+export function sevenStages({ readsPrompts, dir, journal = dir && durableJournal(dir) }) {
   return {
     async run({ text, script }) {
       const workspace = memoryWorkspace({}, { shell: passingShell });
-      return { workspace, run: await runWorkflow({ task: text, model: scripted(script), workspace, journal }) };
+      const model = readsPrompts ? reading(scripted(script)) : scripted(script);
+      return { workspace, run: await runWorkflow({ task: text, model, workspace, journal }) };
     },
     async outcomeOf({ workspace, run }) {
       assertSucceeded(run);
@@ -24,13 +30,28 @@ export function sevenStages({ dir, journal = dir && durableJournal(dir) }) {
   };
 }
 
-export function longRun({ dir }, steps) {
+/** The same chain, declared ahead. JSON is YAML too. */
+function declared(count) {
+  const stepAt = (_, index) => ({
+    id: `step-${index}`,
+    type: "llm",
+    prompt: "Go on.",
+    dependsOn: index ? [`step-${index - 1}`] : [],
+  });
+  return {
+    file: "long.json",
+    text: JSON.stringify({ version: "0.1.0", steps: Array.from({ length: count }, stepAt) }),
+  };
+}
+
+export function longRun({ dir, isDeclared }, steps) {
   let outputs;
+  const body = flow("long", async (f) => {
+    outputs = [];
+    for (let index = 0; index < steps.count; index++) outputs.push(await f.llm("Go on.", { label: `step-${index}` }));
+  });
   const options = {
-    workflow: flow("long", async (f) => {
-      outputs = [];
-      for (let index = 0; index < steps.count; index++) outputs.push(await f.llm("Go on.", { label: `step-${index}` }));
-    }),
+    workflow: isDeclared ? declared(steps.count) : body,
     model: {
       complete: async ({ step }) => ({ text: await steps.perform(Number(step.split("-")[1])), finish: "stop" }),
     },
@@ -39,7 +60,7 @@ export function longRun({ dir }, steps) {
   };
   function outputsOf(run) {
     assertSucceeded(run);
-    return outputs;
+    return outputs ?? run.steps.slice(0, -1).map(({ output }) => output);
   }
   return {
     start: () => runWorkflow(options).then(outputsOf),

@@ -1,7 +1,10 @@
 // The built command, timed from outside as a whole process.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { fixture } from "../support/fixture.js";
 import { temporaryFolder, writeFiles } from "../support/folders.js";
 import { size } from "../support/options.js";
@@ -150,6 +153,20 @@ async function timeMcpStatus({ count }) {
   }
 }
 
+/** Times requests to a project's viewer. */
+async function timeViewer({ cwd, env }, path, check) {
+  const viewer = spawn(process.execPath, [...process.execArgv, COMMAND, "ui", "--json"], { cwd, env });
+  try {
+    const { origin, searchParams } = new URL(JSON.parse((await once(createInterface(viewer.stdout), "line"))[0]).url);
+    const headers = { authorization: `Bearer ${searchParams.get("token")}` };
+    return await warmMedian(9, () =>
+      timed(async () => (await fetch(`${origin}/api/${path}`, { headers })).json(), check),
+    );
+  } finally {
+    viewer.kill();
+  }
+}
+
 export const COMMAND_JOBS = {
   help: quickCommand(["--help"], (output) => assert.match(output, /Usage: planbound/)),
   status: quickCommand(["status", "last"], (output) => assert.match(output, /succeeded/i)),
@@ -198,5 +215,22 @@ export const COMMAND_JOBS = {
     ...largeAndSmall((count) => `MCP \`workflow_status\` with ${count} runs stored`, JOURNAL_SIZES),
     unit: "ms",
     measure: timeMcpStatus,
+  },
+  "viewer-list": {
+    ...largeAndSmall((count) => `The viewer's list, searched, with ${count} runs stored`, JOURNAL_SIZES),
+    unit: "ms",
+    measure: ({ count }) =>
+      timeViewer(projectWithRuns(count), "runs?search=option&limit=50", (runs) =>
+        assert.equal(runs.length, Math.min(count, 50)),
+      ),
+  },
+  "viewer-diff": {
+    ...largeAndSmall((count) => `The viewer's first page of a diff of ${count} files`, BATCH_SIZES),
+    unit: "ms",
+    async measure({ count }) {
+      const project = createProject();
+      await project.run({ changes: writing(newFiles(count)) });
+      return timeViewer(project, "runs/last/changes/written", ({ total }) => assert.equal(total, count));
+    },
   },
 };

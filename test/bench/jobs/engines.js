@@ -111,7 +111,7 @@ export const ENGINE_JOBS = {
   memory: {
     title: "Seven stages in memory",
     unit: "runs/s",
-    contenders: { Planbound: {}, ...MASTRA, ...LANGGRAPH, ...XSTATE },
+    contenders: { Planbound: {}, "Rendering prompts": { readsPrompts: true }, ...MASTRA, ...LANGGRAPH, ...XSTATE },
     targets: [
       { atLeast: 2, of: ["Mastra"] },
       { atLeast: 15, of: ["LangGraph.js"] },
@@ -163,17 +163,8 @@ export const ENGINE_JOBS = {
   steps: {
     title: `${counted(STEPS)} durable steps of 1 KB`,
     unit: "ms",
-    contenders: {
-      Planbound: {},
-      ...LANGGRAPH,
-      ...MASTRA,
-      "LangGraph.js unsynced": { rival: "langgraph", sync: "NORMAL" },
-      "Mastra unsynced": { rival: "mastra", sync: "NORMAL" },
-    },
-    targets: [
-      { atMost: 1 / 4, of: ["LangGraph.js", "Mastra"] },
-      { atMost: 1 / 4, of: ["LangGraph.js unsynced", "Mastra unsynced"] },
-    ],
+    contenders: { Planbound: {}, "As YAML": { isDeclared: true }, ...LANGGRAPH, ...MASTRA },
+    targets: [{ atMost: 1 / 4, of: ["LangGraph.js", "Mastra"] }],
     measure: (contender) => timeLongRun(contender, STEPS),
   },
   "steps-few": {

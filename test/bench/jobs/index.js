@@ -1,5 +1,6 @@
 import { COMMAND_JOBS } from "./commands.js";
 import { ENGINE_JOBS } from "./engines.js";
+import { GROWTH_JOBS } from "./growth.js";
 import { LIBRARY_JOBS } from "./library.js";
 
 /**
@@ -10,4 +11,4 @@ import { LIBRARY_JOBS } from "./library.js";
  * - `targets`, if any: Planbound's figure is `atLeast` or `atMost` that multiple `of` the best among some labels.
  * - `rounds`, where one is enough or more would take too long.
  */
-export const JOBS = { ...ENGINE_JOBS, ...COMMAND_JOBS, ...LIBRARY_JOBS };
+export const JOBS = { ...ENGINE_JOBS, ...COMMAND_JOBS, ...LIBRARY_JOBS, ...GROWTH_JOBS };

@@ -21,7 +21,8 @@ async function timeReview({ count }) {
   // Both sizes see as many paths in all, so that they are equally warm.
   return warmMedian((5 * REVIEWED_PATHS) / count, () => {
     const root = `src${round++}`;
-    const [paths, batch] = [sourcePaths(count - 1, root), sourcePaths(count, root)];
+    // Paths come out of a reply's JSON, and so are whole strings rather than pieces that the first reader must join.
+    const [paths, batch] = JSON.parse(JSON.stringify([sourcePaths(count - 1, root), sourcePaths(count, root)]));
     return timed(
       () => reviewBatch({ plan: { paths }, batch }),
       ({ findings }) =>
