@@ -49,7 +49,7 @@ const stage = (id) =>
   });
 
 /** A loop takes a nested workflow, which is costly. Without one it is at its fastest, but cannot try again. */
-export async function sevenStages({ dir, sync, loops = false }) {
+export async function sevenStages({ dir, loops = false }) {
   const begin = (id) => createWorkflow({ id, ...schemas, options: optionsFor(dir) });
   const chain = (start, names) => names.reduce((workflow, name) => workflow.then(stage(name)), start);
   const propose = (start) => chain(start, ["coder", "reviewer"]);
