@@ -47,6 +47,11 @@ await bundle("dist/bundle", {
   // Some of the inlined packages are CommonJS, and ask for modules of Node's.
   banner: { js: "const require = process.getBuiltinModule;" },
 });
+// Temporal runs this in a sandbox, so it shares no chunk with code that needs Node.
+await bundle("dist/bundle/temporal", {
+  entryPoints: ["src/temporal/workflow.ts"],
+  external: ["@temporalio/workflow"],
+});
 await bundle("dist/viewer", {
   entryPoints: ["main.tsx", "viewer.css", "base.css", "index.html"].map((name) => `src/web/client/${name}`),
   loader: { ".html": "copy" },

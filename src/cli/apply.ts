@@ -3,13 +3,13 @@ import { abridgeList, oneLine } from "../runtime/display.ts";
 import { counted } from "../runtime/figures.ts";
 import { readRun } from "../runtime/stored.ts";
 import type { RunResult } from "../runtime/summary.ts";
-import { inRepository } from "./here.ts";
 import { viewNext } from "./next.ts";
 import type { Terminal } from "./terminal.ts";
+import { atRun, type VenueFlags } from "./venue.ts";
 
-export const diff = (terminal: Terminal, reference: string) =>
-  inRepository(async (journal, root) => {
-    const run = await readRun(journal, reference);
+export const diff = (terminal: Terminal, reference: string, flags: VenueFlags) =>
+  atRun(reference, flags, async ({ journal, root, id }) => {
+    const run = await readRun(journal, id);
     const patch = await diffRun(root, run);
     if (patch.length === 0) terminal.aside(`Run ${run.id} wrote nothing. See why with "planbound report ${run.id}".`);
     else if (run.status !== "succeeded")
@@ -33,9 +33,9 @@ export function viewApplied(run: RunResult, { written, branch, tested }: ApplyRe
   ].join("\n");
 }
 
-export const apply = (terminal: Terminal, reference: string, options: ApplyOptions) =>
-  inRepository(async (journal, root) => {
-    const run = await readRun(journal, reference);
+export const apply = (terminal: Terminal, reference: string, options: ApplyOptions & VenueFlags) =>
+  atRun(reference, options, async ({ journal, root, id }) => {
+    const run = await readRun(journal, id);
     const applied = await applyRun(root, run, options);
     terminal.result(applied, () => viewApplied(run, applied, terminal.columns));
   });

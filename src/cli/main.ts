@@ -8,6 +8,19 @@ import { EXIT, Terminal } from "./terminal.ts";
 
 const LINGER_MS = 1000;
 const RUN = 'a run\'s id, the start of one, or "last"';
+const REACH_TEMPORAL = [
+  "run",
+  "resume",
+  "answer",
+  "cancel",
+  "list",
+  "status",
+  "diff",
+  "report",
+  "artifacts",
+  "apply",
+  "export",
+];
 
 const terminal = await Terminal.open(process.argv.includes("--json"));
 const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
@@ -76,24 +89,24 @@ driving(
 
 command("cancel", "stop a run, wherever it is going on", "cancel last")
   .argument("<run>", RUN)
-  .action(async (run) => (await import("./run.ts")).cancel(terminal, run));
+  .action(async (run, options) => (await import("./run.ts")).cancel(terminal, run, options));
 
 command("check", "read a workflow and show how it would run, without running it", "check ship.flow.yaml")
   .argument("<workflow>", "a file, or a workflow's name")
   .option("--agent <[step=]name>", "as for run (repeatable)", repeatable)
   .action(async (workflow, options) => (await import("./check.ts")).check(terminal, workflow, options));
 
-command("list", "list the runs in this checkout, newest first", "list").action(async () =>
-  (await reading()).list(terminal),
+command("list", "list the runs in this checkout, newest first", "list").action(async (options) =>
+  (await reading()).list(terminal, options),
 );
 
 command("status", "show how a run stands", "status last")
   .argument("<run>", RUN)
-  .action(async (run) => (await reading()).status(terminal, run));
+  .action(async (run, options) => (await reading()).status(terminal, run, options));
 
 command("diff", "print a run's change as a patch", "diff last")
   .argument("<run>", RUN)
-  .action(async (run) => (await import("./apply.ts")).diff(terminal, run));
+  .action(async (run, options) => (await import("./apply.ts")).diff(terminal, run, options));
 
 command("report", "print a run's report as Markdown, fit for a pull request", "report last --html report.html")
   .argument("<run>", RUN)
@@ -114,7 +127,7 @@ command("review", "hold anyone's changes to a plan, by the rules alone", "review
 command("artifacts", "list the files that a run's steps passed on, or print one", "artifacts last spec.md")
   .argument("<run>", RUN)
   .argument("[name]", "the one to print")
-  .action(async (run, name) => (await reading()).artifacts(terminal, run, name));
+  .action(async (run, name, options) => (await reading()).artifacts(terminal, run, name, options));
 
 command("apply", "bring a run's change into your files", "apply last --branch retry-limit")
   .argument("<run>", RUN)
@@ -124,7 +137,7 @@ command("apply", "bring a run's change into your files", "apply last --branch re
 
 command("export", "print a self-contained recording of a run, as JSON Lines", "export last > run.jsonl")
   .argument("<run>", RUN)
-  .action(async (run) => (await import("./replay.ts")).exportRecording(terminal, run));
+  .action(async (run, options) => (await import("./replay.ts")).exportRecording(terminal, run, options));
 
 command("replay", "decide recorded runs again, with no model and no command", "replay run.jsonl")
   .argument("<recordings...>", "files made by export, or stored runs")
@@ -144,6 +157,23 @@ command("mcp", "serve the pipelines and workflows to an editor, over MCP on stdi
     const [{ serve }, { castingOf }] = await Promise.all([import("../mcp/server.ts"), import("./casting.ts")]);
     await serve(options.repo, castingOf(options), program.version() as string);
   });
+
+command("worker", "do the work of runs that are sent to Temporal", "worker --temporal localhost:7233 --slots 8")
+  .option("--temporal <host:port>", "the Temporal server")
+  .option("--namespace <name>", 'its namespace, if not "default"')
+  .option("--task-queue <name>", 'the task queue to serve, if not "planbound" (repeatable)', repeatable)
+  .option("--remote <name|url>", "the git remote through which runs are shared, if not this repository")
+  .option("--slots <number>", "how many model calls and commands to run at once", "4")
+  .action(async (options) => (await import("./worker.ts")).worker(terminal, options));
+
+for (const reaching of program.commands.filter((declared) => REACH_TEMPORAL.includes(declared.name()))) {
+  reaching
+    .optionsGroup("Temporal:")
+    .option("--temporal <host:port>", "use this Temporal server, and its workers")
+    .option("--namespace <name>", 'its namespace, if not "default"')
+    .option("--task-queue <name>", 'its task queue, if not "planbound"')
+    .option("--no-temporal", "stay on this machine, whatever planbound.yaml says");
+}
 
 try {
   await program.parseAsync();

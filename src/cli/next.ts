@@ -20,7 +20,7 @@ export function nextAfter(run: RunResult & Partial<LiveRun>): (Suggestion | fals
   if (status === "running" && !run.isOrphaned) {
     return [
       [`status ${id}`, "see how it stands"],
-      ["ui", "watch it in a browser"],
+      !run.temporal && ["ui", "watch it in a browser"],
       [`cancel ${id}`, "stop it"],
     ];
   }

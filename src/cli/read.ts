@@ -2,11 +2,12 @@ import type { Journal } from "../journal/types.ts";
 import { isBroken } from "../runtime/comparison.ts";
 import { oneLine } from "../runtime/display.ts";
 import { titleOf } from "../runtime/outcomes.ts";
-import { markOrphans, readArtifact, readLiveRun, readRun } from "../runtime/stored.ts";
+import { markOrphans, readArtifact, readRun } from "../runtime/stored.ts";
 import type { RunResult } from "../runtime/summary.ts";
 import { inRepository } from "./here.ts";
 import { nextAfter, viewNext } from "./next.ts";
 import type { Terminal } from "./terminal.ts";
+import { atRun, readLive, type VenueFlags, withVenue } from "./venue.ts";
 import { exitCodeOf, viewEnding, viewStep } from "./views.ts";
 
 const TASK_COLUMN = 60;
@@ -19,9 +20,11 @@ function localTime(ms: number): string {
   return `${day} ${twoDigits(date.getHours())}:${twoDigits(date.getMinutes())}`;
 }
 
-export const list = (terminal: Terminal) =>
-  inRepository(async (journal) => {
-    const runs = await markOrphans(journal, await journal.list());
+export const list = (terminal: Terminal, flags: VenueFlags) =>
+  inRepository(async (journal, root) => {
+    const local = await markOrphans(journal, await journal.list());
+    const known = local.find(({ temporal }) => temporal)?.temporal;
+    const runs = await withVenue({ journal, root }, flags, known, async ({ venue }) => venue?.listWith(local) ?? local);
     terminal.result(
       runs,
       () =>
@@ -45,12 +48,12 @@ async function rejectionsIn(journal: Journal, { id, findings }: RunResult) {
   return trace.stepsWithBatches().map(({ pairings }) => (pairings.some(isBroken) ? pairings : undefined));
 }
 
-export const status = (terminal: Terminal, reference: string) =>
-  inRepository(async (journal) => {
-    const run = await readLiveRun(journal, reference);
+export const status = (terminal: Terminal, reference: string, flags: VenueFlags) =>
+  atRun(reference, flags, async (at) => {
+    const run = await readLive(at);
     const { isOrphaned, ...stored } = run;
     const { columns, wantsJson } = terminal;
-    const rejections = wantsJson ? [] : await rejectionsIn(journal, run);
+    const rejections = wantsJson ? [] : await rejectionsIn(at.journal, run);
     terminal.result(isOrphaned ? run : stored, () => {
       const steps = run.steps.map((step, index) => viewStep(step, rejections[index], columns));
       return [...steps, "", viewEnding(run), "", viewNext(nextAfter(run), columns)].join("\n");
@@ -58,9 +61,9 @@ export const status = (terminal: Terminal, reference: string) =>
     process.exitCode = exitCodeOf(run);
   });
 
-export const artifacts = (terminal: Terminal, reference: string, name: string | undefined) =>
-  inRepository(async (journal) => {
-    const run = await readRun(journal, reference);
+export const artifacts = (terminal: Terminal, reference: string, name: string | undefined, flags: VenueFlags) =>
+  atRun(reference, flags, async ({ journal, id }) => {
+    const run = await readRun(journal, id);
     const paths = Object.keys(run.artifacts).sort();
     if (name === undefined)
       return terminal.result(paths, () => paths.map(oneLine).join("\n") || `Run ${run.id} has no artifacts.`);

@@ -1,14 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { messageOf, Refusal } from "../refusal.ts";
 import { renderReport } from "../runtime/report/markdown.ts";
-import { readLiveRun } from "../runtime/stored.ts";
-import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
+import { atRun, readLive, type VenueFlags } from "./venue.ts";
 
-export const report = (terminal: Terminal, reference: string, { html: file }: { readonly html?: string | true }) =>
-  inRepository(async (journal, root) => {
-    const run = await readLiveRun(journal, reference);
-    const { id } = run;
+export const report = (terminal: Terminal, reference: string, flags: VenueFlags & { readonly html?: string | true }) =>
+  atRun(reference, flags, async (at) => {
+    const [{ journal, root, id }, file] = [at, flags.html];
+    const run = await readLive(at);
     if (file === undefined) {
       const markdown = await renderReport(journal, run);
       return terminal.document({ id, report: markdown }, markdown);

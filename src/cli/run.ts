@@ -20,9 +20,10 @@ import { viewLive } from "./live.ts";
 import { nextAfter, viewNext } from "./next.ts";
 import { readTask } from "./task.ts";
 import { EXIT, type Terminal } from "./terminal.ts";
+import { atRun, type Here, type VenueFlags, withVenue } from "./venue.ts";
 import { exitCodeOf, viewEnding, viewQuestion, viewStep } from "./views.ts";
 
-interface Flags {
+interface Flags extends VenueFlags {
   readonly workflow?: string;
   readonly taskFile?: string;
   readonly input?: string;
@@ -32,7 +33,6 @@ interface Flags {
   readonly allow?: string[];
   readonly approvePlan?: boolean;
   readonly apply?: boolean;
-  readonly detach?: boolean;
   readonly from?: string;
   readonly attempt?: string;
   readonly note?: string;
@@ -97,35 +97,51 @@ export async function run(terminal: Terminal, argument: string | undefined, flag
   const task = await readTask(argument, flags);
   const input = flags.input === undefined ? undefined : await readInput(flags.input);
   const given = { task, workflow, input, test, allow, approvePlan };
-  if (flags.detach) return detach(terminal, flags, { type: "run" }, given);
-  return conduct(terminal, flags, (options) => runWorkflow({ ...given, ...options }));
+  const start: Start = (options) => runWorkflow({ ...given, ...options });
+  return inRepository((journal, root) =>
+    withVenue({ journal, root }, flags, undefined, (here) =>
+      steer(terminal, here, flags, { type: "run" }, start, given),
+    ),
+  );
 }
 
 export const resume = (terminal: Terminal, reference: string, flags: Flags) =>
-  flags.detach
-    ? detach(terminal, flags, { type: "resume", run: reference })
-    : conduct(terminal, flags, (options) => resumeRun(reference, options));
+  atRun(reference, { ...flags, steers: true }, ({ id: run, ...here }) =>
+    steer(terminal, here, flags, { type: "resume", run }, (options) => resumeRun(run, options)),
+  );
 
-export function fork(terminal: Terminal, run: string, flags: Flags): Promise<void> {
+export function fork(terminal: Terminal, reference: string, flags: Flags): Promise<void> {
   const point = { from: flags.from, attempt: flags.attempt === undefined ? undefined : Number(flags.attempt) };
-  if (flags.detach) return detach(terminal, flags, { type: "fork", run, ...point });
-  return conduct(terminal, flags, (options) => forkRun(run, { ...options, ...point }));
+  return atRun(reference, {}, ({ id: run, ...here }) =>
+    steer(terminal, { ...here, venue: undefined }, flags, { type: "fork", run, ...point }, (options) =>
+      forkRun(run, { ...options, ...point }),
+    ),
+  );
 }
 
-export const cancel = (terminal: Terminal, reference: string) =>
-  inRepository(async (journal) => {
-    const result = await cancelRun(journal, reference);
+export const cancel = (terminal: Terminal, reference: string, flags: VenueFlags) =>
+  atRun(reference, { ...flags, steers: true }, async ({ journal, id, venue }) => {
+    const result = await (venue ? venue.cancel(id) : cancelRun(journal, id));
     terminal.result(result, () => `${viewEnding(result)}\n\n${viewNext(nextAfter(result), terminal.columns)}`);
   });
 
-const detach = (terminal: Terminal, flags: Flags, order: Order, given: Job["options"] = {}) =>
-  inRepository(async (journal, root) => {
-    if (flags.apply)
-      throw new Refusal("--apply would change your files at a moment that you cannot see. Leave it out with --detach.");
-    const { id, notices } = await startDetached({ ...order, root, options: { ...given, ...castingOf(flags) } });
-    for (const notice of notices) terminal.progress(notice);
-    await conclude(terminal, root, await readRun(journal, id), flags);
-  });
+/** `order` and `start` say the same: one to a process of its own, and one to this. A run on Temporal needs no process. */
+async function steer(
+  terminal: Terminal,
+  here: Here,
+  flags: Flags,
+  order: Order,
+  start: Start,
+  given: Job["options"] = {},
+): Promise<void> {
+  const { journal, root, venue } = here;
+  if (flags.detach && flags.apply)
+    throw new Refusal("--apply would change your files at a moment that you cannot see. Leave it out with --detach.");
+  if (venue || !flags.detach) return conclude(terminal, root, await conduct(terminal, here, flags, start), flags);
+  const { id, notices } = await startDetached({ ...order, root, options: { ...given, ...castingOf(flags) } });
+  for (const notice of notices) terminal.progress(notice);
+  return conclude(terminal, root, await readRun(journal, id), flags);
+}
 
 const readYesOrNo = (word: string) =>
   /^\s*y(?:es)?\s*$/i.test(word) ? true : /^\s*no?\s*$/i.test(word) ? false : null;
@@ -136,8 +152,9 @@ export async function answer(terminal: Terminal, reference: string, words: strin
   const isYes = readYesOrNo(word);
   if (isYes === null || others.length > 0) throw new Refusal(`End with yes or no: planbound answer ${reference} yes`);
   const given = { isYes, step, note: flags.note };
-  if (flags.detach) return detach(terminal, flags, { type: "answer", run: reference, answer: given });
-  return conduct(terminal, flags, (options) => answerRun(reference, given, options));
+  return atRun(reference, { ...flags, steers: true }, ({ id: run, ...here }) =>
+    steer(terminal, here, flags, { type: "answer", run, answer: given }, (options) => answerRun(run, given, options)),
+  );
 }
 
 /** Null if the person leaves without answering. */
@@ -157,23 +174,22 @@ async function askPerson(question: string): Promise<boolean | null> {
   }
 }
 
-const conduct = (terminal: Terminal, flags: Flags, start: Start) =>
-  inRepository(async (journal, root) => {
-    const place = { journal, workspace: gitWorkspace(root) };
-    let result = await runInTerminal(terminal, (more) => start({ ...castingOf(flags), ...place, ...more }));
-    while (terminal.isInteractive && result.waiting[0]) {
-      const {
-        id,
-        waiting: [question],
-      } = result;
-      const isYes = await askPerson(viewQuestion(question));
-      if (isYes === null) break;
-      result = await runInTerminal(terminal, (more) =>
-        answerRun(id, { isYes, step: question.step }, { ...place, ...more }),
-      );
-    }
-    await conclude(terminal, root, result, flags);
-  });
+async function conduct(terminal: Terminal, { journal, root, venue }: Here, flags: Flags, start: Start) {
+  const place = { journal, venue, workspace: gitWorkspace(root) };
+  let result = await runInTerminal(terminal, (more) => start({ ...castingOf(flags), ...place, ...more }));
+  while (terminal.isInteractive && !flags.detach && result.waiting[0]) {
+    const {
+      id,
+      waiting: [question],
+    } = result;
+    const isYes = await askPerson(viewQuestion(question));
+    if (isYes === null) break;
+    result = await runInTerminal(terminal, (more) =>
+      answerRun(id, { isYes, step: question.step }, { ...place, ...more }),
+    );
+  }
+  return result;
+}
 
 async function conclude(terminal: Terminal, root: string, result: RunResult, { apply }: Flags): Promise<void> {
   process.exitCode = exitCodeOf(result);

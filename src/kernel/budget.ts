@@ -36,6 +36,13 @@ const UNITS = {
 
 export const MEASURES = Object.keys(UNITS) as (keyof Spent)[];
 
+const TICKS_IN_BUDGET = 100;
+const SHORTEST_TICK_MS = 100;
+
+/** How often a host tells the kernel that time has passed. Null if no limit depends on that. */
+export const tickMsOf = ({ wallclockMs }: Budget) =>
+  wallclockMs ? Math.max(wallclockMs / TICKS_IN_BUDGET, SHORTEST_TICK_MS) : null;
+
 export const NOTHING_SPENT = Object.fromEntries(MEASURES.map((measure) => [measure, 0])) as Record<keyof Spent, number>;
 
 export const withTime = (spent: Spent, elapsedMs: number, isMetered: boolean): Spent => ({

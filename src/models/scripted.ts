@@ -1,12 +1,10 @@
 import { Refusal } from "../refusal.ts";
 import { foldersAbove } from "../review/paths.ts";
 import { CRITERIA, SOLID } from "../review/rubric.ts";
-import type { ModelAdapter } from "./types.ts";
+import { type ModelAdapter, SCRIPTED } from "./types.ts";
 
 /** Each step's replies, in order. A string is the model's raw text, and anything else is sent as its JSON. */
 export type Script = Readonly<Record<string, readonly unknown[]>>;
-
-export const SCRIPTED = "scripted";
 
 const FREE = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
 

@@ -116,3 +116,6 @@ export interface Place {
   /** The only environment that an adapter reads or passes on. */
   readonly env: NodeJS.ProcessEnv;
 }
+
+/** The name of every adapter that reads its replies from a script. */
+export const SCRIPTED = "scripted";

@@ -48,7 +48,9 @@ async function resolveArtifacts(
   objects: ObjectStore,
 ): Promise<Inspected> {
   const paths = changes.flatMap(pathsOf).filter((path) => !describeUnsafeName(path));
-  const folders = await readFoldersAbove(objects, await writeTree(objects, null, asFiles(files)), paths);
+  // No workspace keeps this tree, so it is no part of the run's record.
+  const scratch = objects.fork();
+  const folders = await readFoldersAbove(scratch, await writeTree(scratch, null, asFiles(files)), paths);
   const contents = changes.flatMap(({ blob, mode }) => (mode === MODE.submodule ? [] : (blob ?? [])));
   await objects.load([...Object.values(files), ...contents]);
   const source = { folders, blobs: objects, isFenced: () => false, mayRewrite: () => true };

@@ -22,6 +22,8 @@ export async function captureBatch(
   refuseCredentialsInNames(changes, host);
   const readable = changes.filter(({ path, after }) => after && after.mode !== MODE.submodule && mayRead(path));
   const concealed = await concealCredentials(readable, host);
+  // Until now, their content was only in this machine's repository.
+  await host.objects.load(readable.flatMap(({ path, after }) => (concealed.has(path) ? [] : (after?.id ?? []))));
   const moved = new Set(changes.map(({ from }) => from));
   const batch = changes.flatMap(({ path, from, after }): Change[] => {
     if (after) return [{ path, from, mode: after.mode, blob: concealed.get(path) ?? after.id }];

@@ -7,7 +7,7 @@ import { step } from "../stages/workflow.ts";
 import { restore } from "./history.ts";
 import { cancellation } from "./loop.ts";
 import { findRun } from "./stored.ts";
-import { type RunResult, Summary } from "./summary.ts";
+import { launchOf, type RunResult, Summary } from "./summary.ts";
 
 // Two hosts never drive one run.
 
@@ -17,6 +17,10 @@ const GLANCES = 4;
 const CANCEL_WAIT_MS = 30_000;
 
 export class Busy extends Refusal {}
+
+/** A journal's copy of such a run is written only from what the workers record. */
+export const onTemporal = (run: string, command: string) =>
+  new Refusal(`Run ${run} is on Temporal. Use "planbound ${command}" in a terminal, without --no-temporal.`);
 
 /** `work` gets a signal that aborts with `outer`, or when another process asks for the run to be canceled. */
 export async function whileClaimed<T>(
@@ -57,6 +61,7 @@ export async function cancelRun(journal: Journal, reference: string): Promise<Ru
 async function cancelIdle(journal: Journal, run: string): Promise<RunResult> {
   const earlier = (await journal.read(run)) as readonly Entry<Roles>[];
   const { state } = restore(earlier);
+  if (isLive(state.status) && launchOf(earlier).temporal) throw onTemporal(run, "cancel");
   const event = cancellation();
   const entries = isLive(state.status) ? [{ event, decisions: step(state, event).decisions, objects: [] }] : [];
   if (entries.length > 0) await journal.append({ run, position: earlier.length, entries, objects: new Map() });

@@ -1,5 +1,6 @@
 import type { Journal } from "../journal/types.ts";
-import { expireSlots, removeRefs, wasApplied } from "../workspace/git/expiry.ts";
+import { expireSlots } from "../workspace/git/expiry.ts";
+import { removeRefs, wasApplied } from "../workspace/git/refs.ts";
 import { findRepository } from "../workspace/git/repository.ts";
 import { type RunResult, Summary } from "./summary.ts";
 

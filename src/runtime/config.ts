@@ -10,10 +10,16 @@ const DEFAULT_TIMEOUT_MS = 20 * 60_000;
 const setting = <Schema extends v.GenericSchema>(schema: Schema, help: string) => described(optional(schema), help);
 
 /** The parts with several forms are given, since a loader must pick the form that was meant, and an editor list them all. */
-const configOf = <Preset extends v.GenericSchema, Binding extends v.GenericSchema, Globs extends v.GenericSchema>(
+const configOf = <
+  Preset extends v.GenericSchema,
+  Binding extends v.GenericSchema,
+  Globs extends v.GenericSchema,
+  Temporal extends v.GenericSchema,
+>(
   preset: Preset,
   binding: Binding,
   globs: Globs,
+  temporal: Temporal,
 ) =>
   closedObject({
     agents: setting(v.record(v.string(), preset, "list each agent under its name."), "Presets, by name."),
@@ -34,18 +40,36 @@ const configOf = <Preset extends v.GenericSchema, Binding extends v.GenericSchem
       closedObject({ dollars: optional(amount), tokens: optional(amount), wallclock: optional(duration) }),
       "Once one of these is passed, no further step or call starts.",
     ),
+    temporal: setting(
+      temporal,
+      "Sends the command line's runs to a pool of workers, through the Temporal at HOST:PORT.",
+    ),
   });
+
+const TemporalSettings = closedObject({
+  address: optional(name),
+  namespace: optional(name),
+  taskQueue: optional(name),
+  remote: optional(name),
+});
+
+const TemporalAddress = v.pipe(
+  name,
+  v.transform((address): v.InferOutput<typeof TemporalSettings> => ({ address })),
+);
 
 const Config = configOf(
   PresetSchema,
   v.lazy((given) => (Array.isArray(given) ? panel : name)),
   globs,
+  v.lazy((given) => (typeof given === "object" ? TemporalSettings : TemporalAddress)),
 );
 
 export const CONFIG_FOR_EDITORS = configOf(
   v.union(Object.values(PRESET_KINDS)),
   v.union([name, panel]),
   v.union([name, v.array(name)]),
+  v.union([name, TemporalSettings]),
 );
 
 /** The keys of `planbound.yaml`, apart from those that give steps their agents. */

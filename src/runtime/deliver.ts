@@ -1,8 +1,8 @@
 import { Refusal } from "../refusal.ts";
 import { type Applied, applyToCheckout } from "../workspace/git/apply.ts";
 import { applyToBranch } from "../workspace/git/branch.ts";
-import { markApplied } from "../workspace/git/expiry.ts";
 import type { Delivery } from "../workspace/git/merge.ts";
+import { markApplied } from "../workspace/git/refs.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
 import type { RunResult } from "./summary.ts";
 

@@ -89,6 +89,7 @@ async function begin(
     ...before,
     key: undefined,
     asked: undefined,
+    temporal: undefined,
     lineage: before.lineage ?? original.id,
     ...remade?.launch,
   };

@@ -29,6 +29,15 @@ export const RUN_ID_LENGTH = 12;
 
 export const newRunId = () => randomUUID().replace("-", "").slice(0, RUN_ID_LENGTH);
 
+/** A run that is handed to other machines. They take its precautions, and have its agents. */
+export type Commission = Readied & Pick<Driver, "onEntry"> & { readonly precautions: Precautions };
+
+/** Where runs go on, if not in this process. */
+export interface Venue {
+  /** Does what the local loop would, and leaves the same entries in the journal. */
+  drive(history: History, first: readonly Arrival[], commission: Commission): Promise<void>;
+}
+
 /** Each key of `planbound.yaml` can be given here too, and then replaces the file's. */
 export interface HostOptions extends Settings, Omit<Casting, "stances"> {
   readonly workspace: Workspace;
@@ -40,10 +49,12 @@ export interface HostOptions extends Settings, Omit<Casting, "stances"> {
   /** Aborting it ends the run as canceled. */
   readonly signal?: AbortSignal | undefined;
   readonly onProgress?: ((progress: Progress) => void) | undefined;
+  /** The command line's way to Temporal. */
+  readonly venue?: Venue | undefined;
 }
 
 /** An open workspace, with its configuration. */
-export interface Opened extends Secrecy, Pick<HostOptions, "journal" | "signal" | "onProgress"> {
+export interface Opened extends Secrecy, Pick<HostOptions, "journal" | "signal" | "onProgress" | "venue"> {
   readonly config: Config;
   readonly shelf: Shelf;
   readonly objects: ObjectStore;
@@ -59,7 +70,7 @@ export async function withWorkspace<T>(
   work: (opened: Opened) => Promise<T>,
   earlier?: { readonly run: string; readonly entries: readonly Entry[] },
 ): Promise<T> {
-  const { workspace, journal, env = process.env, signal, onProgress, ...rest } = options;
+  const { workspace, journal, env = process.env, signal, onProgress, venue, ...rest } = options;
   const { script, model, steps, workflow, ...settings } = rest;
   const session = await workspace.open();
   try {
@@ -70,7 +81,7 @@ export async function withWorkspace<T>(
     const { dollars, tokens, wallclock: wallclockMs } = config.budget ?? {};
     return await work({
       ...secrecy,
-      ...{ journal, signal, onProgress, config, notify },
+      ...{ journal, signal, onProgress, venue, config, notify },
       shelf: { root, readFile, presets: Object.keys(config.agents ?? {}) },
       objects: new ObjectStore(
         hashNameOf(session.base),
@@ -78,7 +89,7 @@ export async function withWorkspace<T>(
       ),
       budget: { dollars, tokens, wallclockMs },
       async castFor(casting, lineup, manner) {
-        const chosen = await cast(casting, lineup, config, { root, env, canLend: !!lend });
+        const chosen = await cast(casting, lineup, config, { root, env, canLend: !!lend, isElsewhere: !!venue });
         if (!manner?.isQuiet) [...chosen.notices, ...session.warnings].forEach(notify);
         return chosen;
       },
@@ -88,7 +99,7 @@ export async function withWorkspace<T>(
   }
 }
 
-interface Precautions {
+export interface Precautions {
   readonly runsCommands: boolean;
   /** A real model has worked in this run already. */
   readonly wasReal: boolean;
@@ -100,7 +111,8 @@ interface Precautions {
  * the cast to use, which does so before it hands out a real agent that nobody could foresee.
  */
 export async function confine(opened: Opened, chosen: ReadyCast, precautions: Precautions): Promise<ReadyCast> {
-  const { session, harmless: env, config } = opened;
+  const { session, harmless: env, config, venue } = opened;
+  if (venue) return chosen;
   const { runsCommands, wasReal, copy } = precautions;
   const confineFor = (isReal: boolean) =>
     session.confine({ env, copy, sandbox: runsCommands && (config.sandbox ?? isReal) });
@@ -126,7 +138,11 @@ export async function confine(opened: Opened, chosen: ReadyCast, precautions: Pr
 export type Readied = Opened & Pick<Host, "run" | "flows"> & Pick<Driver, "ready"> & { readonly cast: ReadyCast };
 
 /** Drives a run from its history until it ends, or waits for a person. */
-export async function carryOn(host: Readied, history: History, first: readonly Arrival[]): Promise<RunResult> {
+export async function carryOn(
+  host: Omit<Commission, "onEntry">,
+  history: History,
+  first: readonly Arrival[],
+): Promise<RunResult> {
   const summary = new Summary(history.entries);
   const { hear, look, onActivity } = narrate(summary, {
     // A script spends nothing, so no limit is escaped by its silence on usage.
@@ -135,22 +151,24 @@ export async function carryOn(host: Readied, history: History, first: readonly A
     redact: (text) => redact(text, host.conceal),
     tell: (progress) => host.onProgress?.(progress),
   });
+  let heard = 0;
   const onEntry: Driver["onEntry"] = (entry, state) => {
     hear(entry, state);
-    if (entry.event === first.at(-1)?.event) host.onProgress?.({ type: "started", id: host.run, look });
+    if (++heard === first.length) host.onProgress?.({ type: "started", id: host.run, look });
   };
   host.signal?.throwIfAborted();
-  await drive(history, first, { ...host, signal: host.signal, tested: passedIn(history), onEntry, onActivity });
+  if (host.venue) await host.venue.drive(history, first, { ...host, onEntry });
+  else await drive(history, first, { ...host, signal: host.signal, tested: passedIn(history), onEntry, onActivity });
   return summary.result();
 }
 
 /** Readies the first checkout, or refuses. */
 export async function setUp(
-  { session, conceal, signal }: Opened,
+  { session, conceal, signal, venue }: Opened,
   { setup, timeoutMs }: Commands,
   tree: string,
 ): Promise<void> {
-  if (setup === null) return;
+  if (setup === null || venue) return;
   const failure = await session.prepare({ tree, setup, timeoutMs }, signal ?? new AbortController().signal);
   if (!failure) return;
   const output = abridge(redact(failure.output, conceal), SETUP_LOG_LENGTH).trimEnd();

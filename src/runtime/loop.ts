@@ -1,5 +1,5 @@
 import type { Entry, Journal } from "../journal/types.ts";
-import type { Budget } from "../kernel/budget.ts";
+import { type Budget, tickMsOf } from "../kernel/budget.ts";
 import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import type { GitObject } from "../objects/store.ts";
 import { messageOf, Refusal } from "../refusal.ts";
@@ -8,9 +8,6 @@ import { step } from "../stages/workflow.ts";
 import type { History } from "./history.ts";
 import { perform } from "./perform.ts";
 import type { Host } from "./types.ts";
-
-const TICKS_IN_BUDGET = 100;
-const SHORTEST_TICK_MS = 100;
 
 export interface Arrival {
   readonly event: RunEvent<Roles>;
@@ -49,9 +46,9 @@ export async function drive(history: History, first: readonly Arrival[], driver:
   const cancel = () => post({ event: cancellation(signal?.reason) });
   signal?.addEventListener("abort", cancel);
 
-  const limitMs = budget.wallclockMs;
+  const tickMs = tickMsOf(budget);
   const tick = () => post({ event: { type: "time-passed", atMs: Date.now() } });
-  const clock = limitMs ? setInterval(tick, Math.max(limitMs / TICKS_IN_BUDGET, SHORTEST_TICK_MS)) : undefined;
+  const clock = tickMs === null ? undefined : setInterval(tick, tickMs);
 
   /** A controller for each step with effects under way. */
   const underWay = new Map<string, AbortController>();

@@ -26,6 +26,7 @@ const words = v.array(word, "write a list, such as [one, two].");
 const shared = {
   timeout: optional(duration),
   readOnly: optional(flag),
+  taskQueue: optional(name),
   prices: optional(closedObject({ input: amount, output: amount, cachedInput: optional(amount) })),
 };
 

@@ -127,7 +127,8 @@ async function start(
   const commands = chooseCommands(opened, programme);
   const runsCommands =
     programme.hasCommands || (programme.mayWrite && (commands.test ?? commands.setup ?? commands.lock) !== null);
-  host.cast = await confine(opened, cast, { runsCommands, wasReal: false, copy: programme.settings.copy_files });
+  const precautions = { runsCommands, wasReal: false, copy: programme.settings.copy_files };
+  host.cast = await confine(opened, cast, precautions);
   if (runsCommands && !options.recordsBeforeSetup) await setUp(opened, commands, base);
 
   await session.keep(id, base, new Map(), []);
@@ -150,7 +151,7 @@ async function start(
     const ready = isSetUpLate
       ? new Promise<void>((resolve) => setUp({ ...opened, signal }, commands, base).then(resolve, cancel))
       : undefined;
-    return carryOn({ ...host, signal, ready }, restore([]), [{ event, objects: opened.objects.touched }]);
+    return carryOn({ ...host, signal, ready, precautions }, restore([]), [{ event, objects: opened.objects.touched }]);
   });
 }
 

@@ -3,13 +3,23 @@ import type { Fetch, GitObject } from "../objects/store.ts";
 import { Refusal } from "../refusal.ts";
 import { type RunResult, Summary } from "./summary.ts";
 
-/** The id that a reference names: itself, a unique prefix of one, or "last". */
+const MAX_NAMED = 4;
+
+export function onlyRun<Run extends { readonly id: string }>(reference: string, found: readonly Run[]) {
+  if (found.length <= 1) return found[0];
+  const ids = found.slice(0, MAX_NAMED).map(({ id }) => id);
+  throw new Refusal(`Several runs start with "${reference}": ${ids.join(", ")}. Give more of the id.`);
+}
+
+/** The run that a reference names: its id, a unique prefix of one, or "last". */
+export async function lookUpRun(journal: Journal, reference: string): Promise<RunListing | undefined> {
+  const filter = reference === "last" ? { limit: 1 } : { idPrefix: reference.toLowerCase(), limit: MAX_NAMED };
+  return reference === "" ? undefined : onlyRun(reference, await journal.list(filter));
+}
+
 export async function findRun(journal: Journal, reference: string): Promise<string> {
-  const filter = reference === "last" ? { limit: 1 } : { idPrefix: reference.toLowerCase(), limit: 4 };
-  const found = reference === "" ? [] : (await journal.list(filter)).map(({ id }) => id);
-  if (found.length > 1)
-    throw new Refusal(`Several runs start with "${reference}": ${found.join(", ")}. Give more of the id.`);
-  if (found[0] !== undefined) return found[0];
+  const found = await lookUpRun(journal, reference);
+  if (found) return found.id;
   if (reference === "last") throw new Refusal('There are no runs here yet. Start one with "planbound run".');
   throw new Refusal(`There is no run "${reference}". Check the id, or see the runs with "planbound list".`);
 }
@@ -25,7 +35,7 @@ export async function withLiveness(journal: Journal, id: string, read: () => Pro
   // A host may come or go while the run is read, so it is looked for on both sides.
   const hadHost = await journal.hasHost(id);
   const run = await read();
-  return { ...run, isOrphaned: run.status === "running" && !hadHost && !(await journal.hasHost(id)) };
+  return { ...run, isOrphaned: run.status === "running" && !run.temporal && !hadHost && !(await journal.hasHost(id)) };
 }
 
 export async function readLiveRun(journal: Journal, reference: string): Promise<LiveRun> {
@@ -33,13 +43,15 @@ export async function readLiveRun(journal: Journal, reference: string): Promise<
   return withLiveness(journal, id, () => readRun(journal, id));
 }
 
-/** Marks those of these listings whose process has died. */
-export async function markOrphans(journal: Journal, runs: readonly RunListing[]) {
-  const marked: (RunListing & { readonly isOrphaned?: true })[] = [];
+export type MarkedListing = RunListing & Pick<RunResult, "temporal"> & { readonly isOrphaned?: true };
+
+/** Marks those of these listings that have no process here: it has died, or they are on Temporal. */
+export async function markOrphans(journal: Journal, runs: readonly RunListing[]): Promise<MarkedListing[]> {
+  const marked: MarkedListing[] = [];
   for (const run of runs) {
-    const isOrphaned =
-      run.status === "running" && !(await journal.hasHost(run.id)) && (await readLiveRun(journal, run.id)).isOrphaned;
-    marked.push(isOrphaned ? { ...run, isOrphaned } : run);
+    const live = run.status === "running" && !(await journal.hasHost(run.id)) && (await readLiveRun(journal, run.id));
+    const { isOrphaned, temporal } = live || {};
+    marked.push(live ? { ...run, ...(isOrphaned && { isOrphaned }), ...(temporal && { temporal }) } : run);
   }
   return marked;
 }

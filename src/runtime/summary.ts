@@ -7,7 +7,7 @@ import { valueAt } from "../review/values.ts";
 import { ROOT, shownId } from "../stages/names.ts";
 import type { ChecklistTerms, FlowTerms, Product } from "../stages/terms.ts";
 import type { ArtifactChanges, Artifacts, Inquiry, Outputs, Result, Roles, TestRun } from "../stages/types.ts";
-import type { Launch } from "./types.ts";
+import type { Launch, TemporalPlace } from "./types.ts";
 
 /** One attempt at a step. */
 export interface StepRecord {
@@ -58,6 +58,8 @@ export interface RunResult {
   /** No model was called, since no agent was named. */
   readonly rehearsal: boolean;
   readonly forkedFrom: string | null;
+  /** Only a run on Temporal has this. */
+  readonly temporal?: TemporalPlace;
   readonly startedAtMs: number;
   /** Null while it runs or waits. */
   readonly endedAtMs: number | null;
@@ -270,6 +272,7 @@ export class Summary {
       workflow: (launch as Launch | undefined)?.workflow?.name ?? null,
       ...this.#status,
       rehearsal: (launch as Launch | undefined)?.isRehearsal ?? false,
+      ...(this.#launch.temporal && { temporal: this.#launch.temporal }),
       forkedFrom: this.#fork?.of ?? null,
       startedAtMs: this.#start.atMs,
       endedAtMs: isOver ? this.#latestMs : null,

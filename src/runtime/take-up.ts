@@ -1,13 +1,14 @@
 import type { Appendage, Entry } from "../journal/types.ts";
 import { lookUp, valuesOf } from "../kernel/table.ts";
 import type { StepSpec } from "../kernel/types.ts";
-import { SCRIPTED } from "../models/scripted.ts";
+import { SCRIPTED } from "../models/types.ts";
 import { Refusal } from "../refusal.ts";
 import { ROOT } from "../stages/names.ts";
 import { treeOf } from "../stages/questions.ts";
 import type { Lineup } from "./casting/cast.ts";
 import type { Casting } from "./casting/choice.ts";
 import { recast } from "./casting/stored.ts";
+import { onTemporal } from "./claims.ts";
 import type { History } from "./history.ts";
 import { carryOn, confine, type HostOptions, type Opened, setUp, withWorkspace } from "./host.ts";
 import type { Arrival } from "./loop.ts";
@@ -72,11 +73,15 @@ export function takeUp(
   options: ResumeOptions & { readonly signal: AbortSignal },
   taking: Taking,
 ): Promise<RunResult> {
-  const { casting, key, answers, ifEdited, unsaved } = taking;
+  const { casting, key, answers, unsaved } = taking;
   const { state, entries, exchanges } = history;
   const { work, resumptions } = state;
   const earlier = launchOf(entries);
-  return withWorkspace(options, goOn, { run: id, entries });
+  if (earlier.temporal && !options.venue) throw onTemporal(id, answers ? "answer" : "resume");
+  // A run stays where it began, and a fork is always local.
+  const venue = earlier.temporal && options.venue;
+  const ifEdited = venue ? undefined : taking.ifEdited;
+  return withWorkspace({ ...options, venue }, goOn, { run: id, entries });
 
   async function goOn(opened: Opened): Promise<RunResult> {
     for (const { bytes, type } of unsaved?.objects.values() ?? []) opened.objects.put(bytes, type);
@@ -96,7 +101,8 @@ export function takeUp(
     // Code that a real model wrote stays in the sandbox, whoever answers from now on.
     const wasReal = exchanges.some(({ usage }) => usage && usage.agent !== SCRIPTED);
     const { runsCommands = true, lineage } = earlier;
-    host.cast = await confine(opened, cast, { runsCommands, wasReal, copy: programme?.settings.copy_files });
+    const precautions = { runsCommands, wasReal, copy: programme?.settings.copy_files };
+    host.cast = await confine(opened, cast, precautions);
     // A detached run is recorded before its setup, so that may never have run.
     if (runsCommands && exchanges.length === 0) await setUp(opened, work.commands, work.base);
     const isDone = (step: string) => lookUp(state.steps, step)?.phase === "done";
@@ -112,6 +118,6 @@ export function takeUp(
       budget: host.budget,
       launch,
     } as const;
-    return carryOn(host, history, [{ event }, ...(answers?.(opened) ?? [])]);
+    return carryOn({ ...host, precautions }, history, [{ event }, ...(answers?.(opened) ?? [])]);
   }
 }

@@ -1,21 +1,28 @@
 import { redact } from "../process/credentials.ts";
 import type { ResultOf, Test } from "../stages/types.ts";
 import { readChange } from "./derive.ts";
-import { digestOf, type History } from "./history.ts";
+import { digestOf, type Exchange, type History } from "./history.ts";
 import { storeTree } from "./trees.ts";
 import type { Host } from "./types.ts";
 
 const keyOf = (tree: string | undefined, { command, setup }: Test) => digestOf([tree, command, setup]);
 
+export function noteTested(tested: Host["tested"], { request, result }: Pick<Exchange, "request" | "result">): void {
+  if (request.type === "test" && result.type === "tested" && result.exitCode !== null)
+    tested.set(keyOf(result.tree, request), result);
+}
+
 /** A failure is not carried over to a new host, since its cause may be what the user has just mended. */
-export const passedIn = ({ exchanges }: History): Host["tested"] =>
-  new Map(
-    exchanges.flatMap(({ request, result }) =>
-      request.type === "test" && result.type === "tested" && result.exitCode === 0
-        ? [[keyOf(result.tree, request), result]]
-        : [],
-    ),
-  );
+export function forgetFailures(tested: Host["tested"]): void {
+  for (const [key, { exitCode }] of tested) if (exitCode !== 0) tested.delete(key);
+}
+
+export function passedIn({ exchanges }: History): Host["tested"] {
+  const tested: Host["tested"] = new Map();
+  for (const exchange of exchanges) noteTested(tested, exchange);
+  forgetFailures(tested);
+  return tested;
+}
 
 /** A tree is not tested twice by the same command. Asking again would only give a flaky test a second roll. */
 export async function runTests(request: Test, host: Host): Promise<ResultOf<"tested">> {
@@ -28,7 +35,7 @@ export async function runTests(request: Test, host: Host): Promise<ResultOf<"tes
     host.signal,
   );
   const result = { type: "tested", tree, exitCode, log: host.objects.putText(redact(output, host.conceal)) } as const;
-  if (exitCode !== null) host.tested.set(keyOf(tree, request), result);
+  noteTested(host.tested, { request, result });
   return result;
 }
 

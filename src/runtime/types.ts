@@ -48,6 +48,12 @@ export interface Host extends Omit<Secrecy, "harmless"> {
   readonly onActivity?: (key: string, activity: string) => void;
 }
 
+export interface TemporalPlace {
+  readonly address: string;
+  readonly namespace: string;
+  readonly taskQueue: string;
+}
+
 /** How a host runs the steps, as the journal keeps it for the next one. */
 export interface Launch extends StoredCasting {
   readonly runsCommands?: boolean;
@@ -59,6 +65,8 @@ export interface Launch extends StoredCasting {
   readonly key?: string | undefined;
   /** A digest of the request, if it was started with such a key. */
   readonly asked?: string | undefined;
+  /** Of a run that goes on there, and of which this journal has a copy. */
+  readonly temporal?: TemporalPlace | undefined;
   /** The seven stages need none. */
   readonly workflow?: LaunchedWorkflow | undefined;
 }

@@ -42,8 +42,19 @@ interface Hired extends Agent {
   readonly isCommand: boolean;
 }
 
-async function loadScript(file: string): Promise<ModelAdapter> {
-  const script = await parseDocument(readUserFile(file), file);
+interface Site extends Place {
+  /** There are files on disk. */
+  readonly canLend: boolean;
+  /** The run goes on on other machines, so this one needs no agent's program or key. */
+  readonly isElsewhere?: boolean;
+}
+
+const ABSENT: ModelAdapter = { complete: () => Promise.reject(new Error("The agent is on another machine.")) };
+
+async function loadScript(given: NonNullable<Casting["script"]>): Promise<ModelAdapter> {
+  const [file, bytes] =
+    typeof given === "string" ? [given, readUserFile(given)] : [given.file, Buffer.from(given.text)];
+  const script = await parseDocument(bytes, file);
   try {
     return scripted(script as Script);
   } catch (error) {
@@ -51,11 +62,11 @@ async function loadScript(file: string): Promise<ModelAdapter> {
   }
 }
 
-async function hire({ choice, model }: Chosen, config: Config, place: Place): Promise<Hired> {
+async function hire({ choice, model }: Chosen, config: Config, place: Site): Promise<Hired> {
   if (typeof choice === "string") {
     const preset = findPreset(choice, config.agents, model);
     const name = model === undefined ? choice : `${choice}/${model}`;
-    const adapter = await createAdapter(name, preset, place);
+    const adapter = place.isElsewhere ? ABSENT : await createAdapter(name, preset, place);
     const terms = { timeoutMs: preset.timeout ?? config.timeout, isReadOnly: preset.readOnly ?? false };
     return { name, adapter, ...terms, identity: describePreset(preset), isCommand: "command" in preset };
   }
@@ -76,13 +87,8 @@ const PLANNING: Part = { id: ownId("planner"), seat: { role: "planner" } };
 const needsPlanning = ({ stage, writes, terms }: StepSpec) =>
   stage === "agent" && writes && !(terms as AgentTerms).paths;
 
-/** Gives every known step its agent, or refuses. It calls no model. `canLend` says that there are files on disk. */
-export async function cast(
-  casting: Casting,
-  lineup: Lineup,
-  config: Config,
-  place: Place & { readonly canLend: boolean },
-): Promise<ReadyCast> {
+/** Gives every known step its agent, or refuses. It calls no model. */
+export async function cast(casting: Casting, lineup: Lineup, config: Config, place: Site): Promise<ReadyCast> {
   const seated = (step: StepSpec, prefix = "") => seatPanel(step, prefix, casting, config);
   const isUncast =
     (casting.script ?? casting.model ?? config.defaultAgent) === undefined &&

@@ -17,8 +17,8 @@ export const MODEL_ROLES = ["planner", "coder", "senior-reviewer", "documenter"]
 export type Choice = ModelAdapter | string;
 
 export interface Casting {
-  /** The path of a script, which then answers for every step. */
-  readonly script?: string | undefined;
+  /** The path of a script, or its name and text. It then answers for every step. */
+  readonly script?: string | { readonly file: string; readonly text: string } | undefined;
   /** For every step that `steps` does not name. */
   readonly model?: Choice | undefined;
   /** Of a consensus, where the caller has chosen them. */

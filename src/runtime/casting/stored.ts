@@ -20,7 +20,7 @@ export function storeCasting({ script, model, steps = {}, stances }: Casting, ro
     isName(given) || (isPanel<string>(given) && given.every(isName)) ? (given as string | string[]) : null;
   return {
     stances,
-    script: script && relative(root, script),
+    script: script && relative(root, typeof script === "string" ? script : script.file),
     model: model === undefined ? undefined : isName(model) ? model : null,
     steps: Object.fromEntries(Object.entries(steps).map(([id, given]) => [id, nameOf(given)])),
   };

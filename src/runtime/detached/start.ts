@@ -6,7 +6,8 @@ import type { Answer } from "../resume.ts";
 import type { RunOptions } from "../run.ts";
 
 /** The options that can be sent to another process. */
-type Plain = Pick<RunOptions, "task" | "input" | "approvePlan" | "idempotencyKey" | "test" | "allow" | "script"> & {
+type Plain = Pick<RunOptions, "task" | "input" | "approvePlan" | "idempotencyKey" | "test" | "allow"> & {
+  readonly script?: string | undefined;
   readonly workflow?: string | undefined;
   readonly model?: string | undefined;
   readonly steps?: Readonly<Record<string, string | readonly string[]>> | undefined;

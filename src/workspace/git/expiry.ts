@@ -6,27 +6,6 @@ import type { Repository } from "./repository.ts";
 import { openPool } from "./slot.ts";
 import { cacheDirOf } from "./workspace.ts";
 
-// What runs leave in a repository and in the cache, and how it goes again.
-
-const REFS = "refs/planbound/";
-
-const refsOf = async ({ git }: Repository) =>
-  (await git.text(["for-each-ref", "--format=%(refname)", REFS])).split("\n");
-
-export const markApplied = ({ git }: Repository, run: string, tree: string) =>
-  git.bytes(["update-ref", `${REFS}${run}/applied`, tree]);
-
-export async function wasApplied(repository: Repository): Promise<(run: string) => boolean> {
-  const refs = new Set(await refsOf(repository));
-  return (run) => refs.has(`${REFS}${run}/applied`);
-}
-
-export async function removeRefs(repository: Repository, runs: readonly string[]): Promise<void> {
-  const gone = new Set(runs);
-  const refs = (await refsOf(repository)).filter((ref) => gone.has(ref.slice(REFS.length).split("/")[0] as string));
-  await repository.git.bytes(["update-ref", "--stdin"], { input: refs.map((ref) => `delete ${ref}\n`).join("") });
-}
-
 /** Resolves to how many scratch checkouts were idle since the cutoff. */
 export async function expireSlots(
   repository: Repository,

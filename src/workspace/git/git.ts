@@ -29,6 +29,8 @@ export interface GitOptions {
   readonly env?: NodeJS.ProcessEnv;
   /** Git is ended once it has written more than this, and its exit status is then null. */
   readonly maxBytes?: number;
+  /** It is ended after this long, likewise. */
+  readonly timeoutMs?: number;
 }
 
 export interface GitExit {
@@ -50,10 +52,11 @@ export class Git {
   }
 
   /** For commands whose exit status is an answer. */
-  attempt(args: readonly string[], { input, env, maxBytes = Infinity }: GitOptions = {}): Promise<GitExit> {
+  attempt(args: readonly string[], { input, env, maxBytes = Infinity, timeoutMs }: GitOptions = {}): Promise<GitExit> {
     return new Promise((resolve, reject) => {
       const child = spawn("git", ["-C", this.#cwd, ...NEUTRAL_SETTINGS, ...this.#leading, ...args], {
         env: { ...this.#env, ...env },
+        timeout: timeoutMs,
       });
       const stdout: Buffer[] = [];
       const stderr: Buffer[] = [];

@@ -20,7 +20,7 @@ type Checkout = Pick<Job, "tree" | "setup" | "timeoutMs">;
 export function openJobs(
   repository: Repository,
   pool: string,
-  base: Listing,
+  base?: Listing,
 ): Pick<Session, "confine" | "prepare" | "run" | "execute" | "lend" | "close"> {
   const { withLease, close } = openLeases(repository, pool);
   /** What `prepare` left in a slot, while no command has run there. */
@@ -41,8 +41,8 @@ export function openJobs(
 
   let latest = base;
   async function listingOf(tree: string): Promise<Listing> {
-    if (tree === base.tree) return base;
-    const listing = latest.tree === tree ? latest : await listTree(repository.git, tree);
+    if (tree === base?.tree) return base;
+    const listing = latest?.tree === tree ? latest : await listTree(repository.git, tree);
     latest = listing;
     return listing;
   }

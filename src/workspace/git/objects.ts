@@ -7,13 +7,24 @@ import type { Git } from "./git.ts";
 /** Most loads are smaller than this, and need no second process to ask for their sizes. */
 const UNMEASURED_BYTES = 8 * 1024 * 1024;
 
+const QUERY = ["cat-file", "--batch", "--buffer"];
+
+const asLines = (ids: readonly string[]) => ids.map((id) => `${id}\n`).join("");
+
+/** Rejects if they are more than a step may read. */
 export async function readObjects(git: Git, ids: readonly string[]): Promise<GitObject[]> {
-  const [query, input] = [["cat-file", "--batch", "--buffer"], ids.map((id) => `${id}\n`).join("")];
+  const input = asLines(ids);
   // Git streams a large loose object, so asking for one costs little until it is all read.
-  const first = await git.attempt(query, { input, maxBytes: UNMEASURED_BYTES });
-  const isWhole = first.exitCode === 0 && first.stdout.length <= UNMEASURED_BYTES;
-  if (!isWhole) refuseOversize(await git.text(["cat-file", "--batch-check=%(objectsize)"], { input }), ids);
-  const output = isWhole ? first.stdout : await git.bytes(query, { input });
+  const first = await git.attempt(QUERY, { input, maxBytes: UNMEASURED_BYTES });
+  if (first.exitCode === 0 && first.stdout.length <= UNMEASURED_BYTES) return splitObjects(first.stdout, ids);
+  refuseOversize(await git.text(["cat-file", "--batch-check=%(objectsize)"], { input }), ids);
+  return readWithoutLimit(git, ids);
+}
+
+export const readWithoutLimit = async (git: Git, ids: readonly string[]) =>
+  splitObjects(await git.bytes(QUERY, { input: asLines(ids) }), ids);
+
+function splitObjects(output: Buffer, ids: readonly string[]): GitObject[] {
   let start = 0;
   return ids.map((id) => {
     const bodyStart = output.indexOf("\n", start) + 1;

@@ -1,4 +1,4 @@
-import { hashNameOf } from "../../objects/store.ts";
+import { type GitObject, hashNameOf } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { MODE } from "../../review/paths.ts";
 import { readConfigs, readEnvironmentFiles, readProjectFile } from "../project.ts";
@@ -9,6 +9,7 @@ import { type Git, joinFields } from "./git.ts";
 import { openJobs } from "./jobs.ts";
 import { listTree, pathsIn } from "./listing.ts";
 import { readObjects, storeObjects } from "./objects.ts";
+import { keepTrees } from "./refs.ts";
 import { findRepository } from "./repository.ts";
 import { openPool } from "./slot.ts";
 import { committedTree, takeSnapshot } from "./snapshot.ts";
@@ -38,13 +39,21 @@ export async function openSession(dir: string, cacheDir: string): Promise<Sessio
     uncommitted: async () => diffTrees(git, await committedTree(git), base.tree),
     read: (ids) => readObjects(git, ids),
     async keep(run, tree, objects, paths) {
-      await refuseFiltered(git, paths);
-      if (objects.size > 0) await storeObjects(git, [...objects.values()], hashNameOf(tree));
-      // The ref saves the tree from garbage collection. It names no commit, so "git log --all" stays as it was.
-      await git.bytes(["update-ref", `refs/planbound/${run}/${tree}`, tree]);
+      await storeWritten(git, tree, objects, paths);
+      await keepTrees(git, run, [tree]);
     },
     ...openJobs(repository, pool, base),
   };
+}
+
+export async function storeWritten(
+  git: Git,
+  tree: string,
+  objects: ReadonlyMap<string, GitObject>,
+  paths: readonly string[],
+): Promise<void> {
+  await refuseFiltered(git, paths);
+  if (objects.size > 0) await storeObjects(git, [...objects.values()], hashNameOf(tree));
 }
 
 /** A batch holds a file's stored form. Behind a filter, that is a pointer or a cipher rather than the file. */
