@@ -1,0 +1,43 @@
+import { pathToFileURL } from "node:url";
+import { expect, it } from "vitest";
+import { loadConfig } from "../../src/runtime/config.ts";
+import { bareProject } from "../support/cli.ts";
+
+const HIDE_SDK = `export const resolve = (name, context, next) => next(name.replace("@temporalio/", "@absent/"), context);`;
+
+/** A user who has not installed Temporal's SDK. */
+function withoutSdk(files) {
+  const user = bareProject({ "a.js": "1\n", ...files });
+  const hooks = pathToFileURL(user.save("hooks.mjs", HIDE_SDK));
+  const register = user.save("register.mjs", `(await import("node:module")).register("${hooks}");`);
+  return (...args) => user.planbound(args, { env: { ...user.env, NODE_OPTIONS: `--import ${register}` } });
+}
+
+it("runs locally without the SDK, and otherwise gives the line that installs it", () => {
+  const planbound = withoutSdk({ "planbound.yaml": "temporal: 127.0.0.1:1\n" });
+  const { json: run } = planbound("run", "Try", "--no-temporal", "--json");
+  expect(run.status).toBe("succeeded");
+  expect(planbound("status", "last", "--json").json).toEqual(run);
+
+  const install =
+    "planbound: Temporal's SDK is not installed. Run: npm install @temporalio/client @temporalio/envconfig";
+  expect(planbound("run", "Try")).toMatchObject({ code: 2, stderr: `${install}\n` });
+  expect(planbound("worker")).toMatchObject({
+    code: 2,
+    stderr: `${install} @temporalio/worker @temporalio/workflow @temporalio/activity\n`,
+  });
+});
+
+it("refuses options that would do nothing, or make no sense", () => {
+  const planbound = withoutSdk({});
+  expect(planbound("list", "--namespace", "builds").stderr).toContain("go with --temporal");
+  expect(planbound("worker", "--slots", "0").stderr).toContain("--slots takes a number from 1");
+});
+
+it("takes an address or several settings, and names a misspelt one", async () => {
+  const read = async (text) => (await loadConfig(new Map([["planbound.yaml", Buffer.from(text)]]), {})).temporal;
+  expect(await read("temporal: host:7233")).toEqual({ address: "host:7233" });
+  expect(await read("\uFEFFtemporal:\r\n  remote: origin\r\n")).toEqual({ remote: "origin" });
+  expect(await read("temporal:")).toBeUndefined();
+  await expect(read("temporal: { taskqueue: shop }")).rejects.toThrow('Did you mean "taskQueue"?');
+});
