@@ -103,6 +103,14 @@ describe("an old test", () => {
     expect(await replacing(path, search, text)).toEqual(silenced(path, line));
   });
 
+  it.each(["linux", "ignore"])(
+    "is not silenced when gofmt repeats its file's constraint %j in the new form",
+    async (tag) => {
+      const old = `// +build ${tag}\n\n${SUITES[GO]}`;
+      expect(await problemsWith(GO, old, `//go:build ${tag}\n${old}`)).toEqual([]);
+    },
+  );
+
   it.each([
     [JS, "it(", "// it(", 1],
     [JS, /^.*$/s, "/* $& */", 2],

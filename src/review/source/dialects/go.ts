@@ -29,9 +29,10 @@ function idleTestMains(code: string) {
 function outline({ text, code }: Source): Block[] {
   const closerOf = pairBrackets(code);
   const preamble = text.slice(0, code.search(/\S|$/));
+  // A file has one constraint, which gofmt writes in both the old form and the new.
   const file = wholeFile([
-    ...skipsAt(preamble, NEVER_BUILT, "always"),
-    ...skipsAt(preamble, SOMETIMES_BUILT, "sometimes"),
+    ...skipsAt(preamble, NEVER_BUILT, "always").slice(0, 1),
+    ...skipsAt(preamble, SOMETIMES_BUILT, "sometimes").slice(0, 1),
     ...idleTestMains(code),
   ]);
   const blocks = [file];
