@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 
-const PROGRAMS = ["cli/main", "process/reaper", "runtime/detached/worker", "workspace/git/undo"];
+const PROGRAMS = ["cli/main", "process/reaper", "runtime/detached/worker", "temporal/annex-main", "workspace/git/undo"];
 /** Every start needs these, and only a part of each. All other packages are loaded from where they are installed. */
 const INLINED = [
   "commander",
@@ -48,7 +48,7 @@ await bundle("dist/bundle", {
   banner: { js: "const require = process.getBuiltinModule;" },
 });
 // Temporal runs this in a sandbox, so it shares no chunk with code that needs Node.
-await bundle("dist/bundle/temporal", {
+await bundle("dist/workflow", {
   entryPoints: ["src/temporal/workflow.ts"],
   external: ["@temporalio/workflow"],
 });

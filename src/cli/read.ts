@@ -51,6 +51,7 @@ async function rejectionsIn(journal: Journal, { id, findings }: RunResult) {
 export const status = (terminal: Terminal, reference: string, flags: VenueFlags) =>
   atRun(reference, flags, async (at) => {
     const run = await readLive(at);
+    if (at.trouble) terminal.aside(at.trouble);
     const { isOrphaned, ...stored } = run;
     const { columns, wantsJson } = terminal;
     const rejections = wantsJson ? [] : await rejectionsIn(at.journal, run);

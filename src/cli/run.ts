@@ -106,7 +106,7 @@ export async function run(terminal: Terminal, argument: string | undefined, flag
 }
 
 export const resume = (terminal: Terminal, reference: string, flags: Flags) =>
-  atRun(reference, { ...flags, steers: true }, ({ id: run, ...here }) =>
+  atRun(reference, flags, ({ id: run, ...here }) =>
     steer(terminal, here, flags, { type: "resume", run }, (options) => resumeRun(run, options)),
   );
 
@@ -120,7 +120,7 @@ export function fork(terminal: Terminal, reference: string, flags: Flags): Promi
 }
 
 export const cancel = (terminal: Terminal, reference: string, flags: VenueFlags) =>
-  atRun(reference, { ...flags, steers: true }, async ({ journal, id, venue }) => {
+  atRun(reference, flags, async ({ journal, id, venue }) => {
     const result = await (venue ? venue.cancel(id) : cancelRun(journal, id));
     terminal.result(result, () => `${viewEnding(result)}\n\n${viewNext(nextAfter(result), terminal.columns)}`);
   });
@@ -152,7 +152,7 @@ export async function answer(terminal: Terminal, reference: string, words: strin
   const isYes = readYesOrNo(word);
   if (isYes === null || others.length > 0) throw new Refusal(`End with yes or no: planbound answer ${reference} yes`);
   const given = { isYes, step, note: flags.note };
-  return atRun(reference, { ...flags, steers: true }, ({ id: run, ...here }) =>
+  return atRun(reference, flags, ({ id: run, ...here }) =>
     steer(terminal, here, flags, { type: "answer", run, answer: given }, (options) => answerRun(run, given, options)),
   );
 }

@@ -1,7 +1,6 @@
 import type { Journal } from "../journal/types.ts";
 import { Refusal } from "../refusal.ts";
-import { findRun, type LiveRun, lookUpRun, readLiveRun } from "../runtime/stored.ts";
-import { launchOf } from "../runtime/summary.ts";
+import { findRun, type LiveRun, lookUpRun, readLiveRun, readRun } from "../runtime/stored.ts";
 import type { TemporalPlace } from "../runtime/types.ts";
 import type { TemporalVenue } from "../temporal/venue.ts";
 import { readConfigs } from "../workspace/project.ts";
@@ -26,7 +25,8 @@ export interface Here {
 export async function configuredIn(root: string) {
   const files = readConfigs(root);
   // Parsing the file would double the time that a command such as "list" takes.
-  if (![...files.values()].some((bytes) => /temporal/i.test(Buffer.from(bytes).toString()))) return undefined;
+  if (![...files.values()].some((bytes) => /^[^#\n]*\btemporal["']?\s*:/im.test(Buffer.from(bytes).toString())))
+    return undefined;
   return (await (await import("../runtime/config.ts")).loadConfig(files, {})).temporal;
 }
 
@@ -50,7 +50,7 @@ export async function withVenue<T>(
     import("../temporal/venue.ts"),
   ]);
   const chosen = { address: temporal ?? known?.address, namespace, taskQueue };
-  const settings = await resolveSettings(root, chosen, configured ?? {});
+  const settings = await resolveSettings(root, chosen, { ...configured, remote: known?.remote ?? configured?.remote });
   const service = await Service.connect(settings);
   try {
     return await work({ journal, root, venue: new TemporalVenue(service, settings.link, journal, detach) });
@@ -63,22 +63,20 @@ export interface AtRun extends Here {
   readonly id: string;
   /** It is on Temporal, and its workflow has ended. */
   readonly isClosed: boolean;
+  readonly trouble?: string | undefined;
 }
 
 /** Finds a run, and brings the journal up to date if it is on Temporal and may have gone on. */
-export const atRun = <T>(
-  reference: string,
-  flags: VenueFlags & { readonly steers?: boolean },
-  work: (at: AtRun) => Promise<T>,
-) =>
+export const atRun = <T>(reference: string, flags: VenueFlags, work: (at: AtRun) => Promise<T>) =>
   inRepository(async (journal, root) => {
     const listed = await lookUpRun(journal, reference);
-    const mayHaveGoneOn = listed && (["running", "waiting"].includes(listed.status) || flags.steers || flags.temporal);
-    const known = mayHaveGoneOn ? launchOf(await journal.read(listed.id)).temporal : undefined;
+    const stored = listed && listed.status !== "succeeded" ? await readRun(journal, listed.id) : undefined;
+    const known = stored && (stored.endedAtMs === null || stored.resumable) ? stored.temporal : undefined;
     if (listed && !known) return work({ journal, root, id: listed.id, venue: undefined, isClosed: false });
     return withVenue({ journal, root }, flags, known, async (here) => {
       const id = listed?.id ?? (await here.venue?.find(reference)) ?? (await findRun(journal, reference));
-      return work({ ...here, id, isClosed: (await here.venue?.mirrorOf(id).refresh())?.isOpen === false });
+      const standing = await here.venue?.mirrorOf(id).refresh();
+      return work({ ...here, id, isClosed: standing?.isOpen === false, trouble: standing?.trouble });
     });
   });
 

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from "../refusal.ts";
+import { Refusal } from "../refusal.ts";
 import { counted } from "../runtime/figures.ts";
 import { withoutUser } from "../temporal/courier.ts";
 import { requireSdk } from "../temporal/sdk.ts";
@@ -36,8 +36,6 @@ export async function worker(terminal: Terminal, flags: Flags): Promise<void> {
     controller.abort();
   }
   process.on("SIGINT", drain).on("SIGTERM", drain);
-  // A flow's own code runs in this process, and must not take other runs' work down with it.
-  process.on("uncaughtException", (error) => terminal.aside(`Nothing caught this error: ${messageOf(error)}`));
   await work(settings, {
     ...{ taskQueues, slots, signal: controller.signal },
     notify: (message) => terminal.aside(message),

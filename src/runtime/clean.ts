@@ -49,6 +49,8 @@ export async function clean(dir: string, journal: Journal, options: CleanOptions
     const entries = startedAtMs > cutoffMs || (await journal.hasHost(id)) ? [] : await journal.read(id);
     if ((entries.at(-1)?.event.atMs ?? Infinity) > cutoffMs) continue;
     const run = new Summary(entries).result();
+    // Its workers may need its refs.
+    if (run.temporal && run.endedAtMs === null) continue;
     const holds = describeWork(run, isApplied(id));
     if (holds !== null) unapplied.push({ id, task: run.task, status: run.status, changed: run.changed, holds });
     if (holds === null || force) old.push({ id, length: entries.length });

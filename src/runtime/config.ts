@@ -58,18 +58,25 @@ const TemporalAddress = v.pipe(
   v.transform((address): v.InferOutput<typeof TemporalSettings> => ({ address })),
 );
 
+const TemporalSwitch = v.pipe(
+  v.boolean(),
+  v.transform((isOn): v.InferOutput<typeof TemporalSettings> | undefined => (isOn ? {} : undefined)),
+);
+
 const Config = configOf(
   PresetSchema,
   v.lazy((given) => (Array.isArray(given) ? panel : name)),
   globs,
-  v.lazy((given) => (typeof given === "object" ? TemporalSettings : TemporalAddress)),
+  v.lazy((given) =>
+    typeof given === "object" ? TemporalSettings : typeof given === "boolean" ? TemporalSwitch : TemporalAddress,
+  ),
 );
 
 export const CONFIG_FOR_EDITORS = configOf(
   v.union(Object.values(PRESET_KINDS)),
   v.union([name, panel]),
   v.union([name, v.array(name)]),
-  v.union([name, TemporalSettings]),
+  v.union([name, v.boolean(), TemporalSettings]),
 );
 
 /** The keys of `planbound.yaml`, apart from those that give steps their agents. */

@@ -52,6 +52,7 @@ export interface TemporalPlace {
   readonly address: string;
   readonly namespace: string;
   readonly taskQueue: string;
+  readonly remote?: string;
 }
 
 /** How a host runs the steps, as the journal keeps it for the next one. */

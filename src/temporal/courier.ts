@@ -136,7 +136,7 @@ export const withoutUser = (text: string) => text.replace(/(?<=:\/\/)[^/@\s]*@/g
 
 function describeFailure(command: string, remote: string, stderr: string): string {
   const hint =
-    remote === OWN_REPOSITORY ? " Workers that have their own clones need a remote, set with PLANBOUND_REMOTE." : "";
+    command === "fetch" ? " Users and workers must all name the same remote, or else share a repository." : "";
   const text = `git ${command} failed on the remote "${remote}": ${stderr || "it took too long"}.${hint}`;
   return redact(withoutUser(text), separateCredentials(process.env).conceal);
 }

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { Entry } from "../journal/types.ts";
 import type { Effect } from "../kernel/types.ts";
 import type { Exchange } from "../runtime/history.ts";
 import { perform } from "../runtime/perform.ts";
@@ -16,59 +15,82 @@ import type { Session } from "../workspace/types.ts";
 import type { Past } from "./past.ts";
 import type { Station } from "./station.ts";
 
+type Files = Pick<Session, "root" | "readFile">;
+
+/** One running of the bodies. `answers` are its own, by key, until they show among the exchanges that it has `heard`. */
+interface Sitting {
+  readonly flows: FlowRunner;
+  readonly answers: Map<string, Result>;
+  heard: number;
+}
+
 /**
- * A run's flows on one worker, loaded from a checkout of the kit. Other workers take the same flows further meanwhile, so
- * before each of its turns the bodies here are given the results that they missed.
+ * A run's flows on one worker, in a checkout of the kit that becomes this process's folder. Other workers take the same
+ * flows further meanwhile, so before each of its turns the bodies here are given the results that they missed.
  */
 export class Desk {
-  readonly close: () => void;
-  readonly #flows: FlowRunner;
-  readonly #files: Pick<Session, "root" | "readFile">;
-  /** What this desk answered, by key, until that shows in the run's past. */
-  readonly #answers = new Map<string, Result>();
-  #heard = 0;
+  readonly #past: Past;
+  readonly #files: Files;
+  readonly #load: () => Promise<FlowRunner>;
+  #sitting: Sitting | undefined;
+  #turn: Promise<unknown> = Promise.resolve();
 
-  static open(station: Station, run: string, entries: readonly Entry[]): Promise<Desk> {
+  static open(station: Station, run: string, past: Past): Promise<Desk> {
     const { launch, snapshot: tree, commands } = station.kit;
     const { signal } = new AbortController();
+    const job = { tree, setup: null, timeoutMs: commands.timeoutMs, collect: [] };
     return new Promise((resolve, reject) => {
-      const job = { tree, setup: null, timeoutMs: commands.timeoutMs, collect: [] };
-      station
-        .seat(signal, (seated) =>
-          (seated.session.lend as NonNullable<Session["lend"]>)(job, signal, async (root) => {
-            const files = { root, readFile: (path: string) => readProjectFile(root, path) };
-            const shelf = { ...seated.shelf, ...files };
+      const lending = station.seat(signal, (seated) =>
+        (seated.session.lend as NonNullable<Session["lend"]>)(job, signal, (root) => {
+          process.chdir(root);
+          const files = { root, readFile: (path: string) => readProjectFile(root, path) };
+          const shelf = { ...seated.shelf, ...files };
+          const { scope } = rootTermsOf(past.entries) as FlowTerms;
+          async function load() {
             const workflow = await loadWorkflow(join(root, String(launch.workflow?.file)), shelf);
-            const { scope } = rootTermsOf(entries) as FlowTerms;
-            const flows = (await flowsOf(workflow, scope, { ...seated, shelf }, launch.lineage ?? run)) as FlowRunner;
-            // The checkout stays lent until the desk is closed.
-            await new Promise<void>((close) => resolve(new Desk(flows, files, close)));
-          }),
-        )
-        .catch(reject);
+            return (await flowsOf(workflow, scope, { ...seated, shelf }, launch.lineage ?? run)) as FlowRunner;
+          }
+          // The checkout stays lent for as long as the process lives.
+          return new Promise(() => resolve(new Desk(past, files, load)));
+        }),
+      );
+      lending.catch(reject);
     });
   }
 
-  private constructor(flows: FlowRunner, files: Pick<Session, "root" | "readFile">, close: () => void) {
-    this.#flows = flows;
+  private constructor(past: Past, files: Files, load: () => Promise<FlowRunner>) {
+    this.#past = past;
     this.#files = files;
-    this.close = close;
+    this.#load = load;
   }
 
-  /** A body cannot go back, so it is of no use once an answer of its own was lost, and is asked for again or replaced. */
-  isSound({ key }: Effect<Roles>, { exchanges }: Past): boolean {
-    const agrees = ({ key, result }: Exchange) => isDeepStrictEqual(this.#answers.get(key) ?? result, result);
-    return !this.#answers.has(key) && exchanges.slice(this.#heard).every(agrees);
+  /** The bodies take one turn at a time. */
+  perform(effect: Effect<Roles>, host: Host): ReturnType<typeof perform> {
+    const turn = this.#turn.then(() => this.#takeTurn(effect, host));
+    this.#turn = turn.catch(() => {
+      this.#sitting = undefined;
+    });
+    return turn;
   }
 
-  async perform(effect: Effect<Roles>, past: Past, given: Host): ReturnType<typeof perform> {
-    const host = { ...given, flows: this.#flows, session: { ...given.session, ...this.#files } };
-    const missed = past.exchanges.slice(this.#heard).filter(({ key }) => !this.#answers.delete(key));
-    this.#heard = past.exchanges.length;
-    await this.#flows.catchUp(missed, (step) => past.isDone(step), { ...host, objects: host.objects.fork() });
+  async #takeTurn(effect: Effect<Roles>, given: Host): ReturnType<typeof perform> {
+    const { exchanges, isDone } = this.#past;
+    if (!this.#sitting || !isSound(this.#sitting, effect, exchanges))
+      this.#sitting = { flows: await this.#load(), answers: new Map(), heard: 0 };
+    const { flows, answers, heard } = this.#sitting;
+    const host = { ...given, flows, session: { ...given.session, ...this.#files } };
+    const missed = exchanges.slice(heard).filter(({ key }) => !answers.delete(key));
+    this.#sitting.heard = exchanges.length;
+    await flows.catchUp(missed, isDone, { ...host, objects: host.objects.fork() });
     const outcome = await perform(effect, host);
     // As it will come back from Temporal.
-    this.#answers.set(effect.key, JSON.parse(JSON.stringify(outcome.result)));
+    answers.set(effect.key, JSON.parse(JSON.stringify(outcome.result)));
     return outcome;
   }
+}
+
+/** A body cannot go back, so it is of no use once an answer of its own was lost, and is asked for again or replaced. */
+function isSound({ answers, heard }: Sitting, { key }: Effect<Roles>, exchanges: readonly Exchange[]): boolean {
+  const agrees = ({ key, result }: Exchange) => isDeepStrictEqual(answers.get(key) ?? result, result);
+  return !answers.has(key) && exchanges.slice(heard).every(agrees);
 }

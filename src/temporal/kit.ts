@@ -4,13 +4,12 @@ import { readFoldersAbove } from "../objects/tree.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import { isEnvironmentFile } from "../review/fence.ts";
-import { naming } from "../review/limits.ts";
 import { fileAt } from "../review/resolve.ts";
-import { uncommittedFiles } from "../runtime/capture.ts";
 import { decodeUserText, readUserFile } from "../runtime/document.ts";
 import type { Opened, Precautions } from "../runtime/host.ts";
 import type { Launch } from "../runtime/types.ts";
 import type { Commands } from "../stages/types.ts";
+import type { Git } from "../workspace/git/git.ts";
 import { committedTree } from "../workspace/git/snapshot.ts";
 import { type Courier, OWN_REPOSITORY } from "./courier.ts";
 
@@ -39,9 +38,9 @@ export async function packKit(
   const { root, base: snapshot } = opened.session;
   const { launch } = given;
   await requireFlowInSnapshot(launch, opened);
-  if (courier.link.remote !== OWN_REPOSITORY) await refuseUncommittedCredentials(opened);
   const script = launch.script && decodeUserText(readUserFile(resolve(root, launch.script)), launch.script);
   const committed = await committedTree(courier.link.git);
+  if (courier.link.remote !== OWN_REPOSITORY) await refuseCredentials(courier.link.git, committed, opened);
   const anchor = await courier.commit(snapshot, [await courier.commit(committed, await courier.sharedCommits())]);
   const kit: Kit = { ...given, script, snapshot, anchor, committed };
   return courier.pack("Kit", { files: { [KIT]: kit }, objects, parents: [anchor] });
@@ -60,15 +59,12 @@ async function requireFlowInSnapshot({ workflow }: Launch, { session, objects }:
 }
 
 /** Whoever can read the remote can read what a run started from. */
-async function refuseUncommittedCredentials({ session, objects, conceal }: Opened): Promise<void> {
-  const changes = (await uncommittedFiles(session)).filter(({ after }) => after);
-  const store = objects.fork();
-  const ids = changes.flatMap(({ path, before, after }) => [before, after].map((entry) => [path, entry?.id] as const));
-  await store.load(ids.flatMap(([, id]) => id ?? [])).catch(naming(() => ids));
-  const linesOf = async (id: string | undefined) => (id ? (await store.readText(id)).split("\n") : []);
-  for (const { path, before, after } of changes) {
-    const old = new Set(await linesOf(before?.id));
-    const added = (await linesOf(after?.id)).filter((line) => !old.has(line)).join("\n");
+async function refuseCredentials(git: Git, committed: string, { session, conceal }: Opened): Promise<void> {
+  const patch = await git.text(["diff-tree", "-p", "-M", "-U0", committed, session.base]);
+  for (const file of patch.split(/^diff --git /m)) {
+    const [heading, ...lines] = file.match(/^\+.*/gm) ?? [];
+    const path = heading?.replace(/^\+{3} "?b\/|"?\t?$/g, "") ?? "";
+    const added = lines.map((line) => line.slice(1)).join("\n");
     if (isEnvironmentFile(path) || redact(added, conceal) !== added) {
       throw new Refusal(
         `${conceal(path)} is not committed, may hold a credential, and would be pushed to the remote. Have git ignore it, or commit it if it is harmless.`,

@@ -4,7 +4,7 @@ import { readWithoutLimit } from "../workspace/git/objects.ts";
 import { keepTrees } from "../workspace/git/refs.ts";
 import { Courier, type Link } from "./courier.ts";
 import { findLedger, readLedger } from "./ledger.ts";
-import type { Service } from "./service.ts";
+import type { Service, Standing } from "./service.ts";
 import type { Ledger } from "./types.ts";
 
 const treesIn = ({ event }: Entry<Roles>): string[] =>
@@ -31,11 +31,11 @@ export class Mirror {
   }
 
   /** Copies what is new. A run that nobody knows has no ledger. */
-  async refresh(): Promise<{ readonly ledger: Ledger | undefined; readonly isOpen: boolean }> {
+  async refresh(): Promise<{ readonly ledger: Ledger | undefined } & Pick<Standing, "isOpen" | "trouble">> {
     const standing = await this.service.look(this.run);
     const ledger = standing?.ledger ?? (await findLedger(this.courier));
     if (ledger) await this.catchUp(ledger);
-    return { ledger, isOpen: standing?.isOpen ?? false };
+    return { ledger, isOpen: standing?.isOpen ?? false, trouble: standing?.trouble };
   }
 
   async catchUp(ledger: Ledger): Promise<void> {

@@ -22,6 +22,8 @@ export interface Standing extends Memo {
   readonly id: string;
   /** Its workflow has yet to end. */
   readonly isOpen: boolean;
+  /** Why a worker has just failed at something that will be tried again. */
+  readonly trouble?: string | undefined;
 }
 
 const standingOf = ({ workflowId, memo, status }: Omit<WorkflowExecutionInfo, "raw">): Standing => ({
@@ -52,7 +54,13 @@ export class Service {
 
   /** Null if Temporal does not know the run. */
   look(run: string): Promise<Standing | null> {
-    return this.#ask(async () => standingOf(await this.#handle(run).describe()), WorkflowNotFoundError);
+    return this.#ask(async () => {
+      const described = await this.#handle(run).describe();
+      const failures = (described.raw.pendingActivities ?? []).map(({ lastFailure }) => lastFailure);
+      const cause = failures.find((failure) => failure?.applicationFailureInfo)?.message;
+      const trouble = cause ? `A worker cannot go on with the run, and keeps trying. ${cause}` : undefined;
+      return { ...standingOf(described), trouble };
+    }, WorkflowNotFoundError);
   }
 
   /** The runs of the task queue, newest first. `idPrefix` is hexadecimal. */

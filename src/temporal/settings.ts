@@ -1,13 +1,22 @@
-import { loadClientConnectConfig } from "@temporalio/envconfig";
+import type { DataConverter } from "@temporalio/client";
+import { type ClientConnectConfig, loadClientConnectConfig } from "@temporalio/envconfig";
 import type { HashName } from "../objects/store.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import type { Config } from "../runtime/config.ts";
 import type { TemporalPlace } from "../runtime/types.ts";
 import { Git } from "../workspace/git/git.ts";
 import { codecFor } from "./codec.ts";
-import { type Link, OWN_REPOSITORY } from "./courier.ts";
+import { type Link, OWN_REPOSITORY, withoutUser } from "./courier.ts";
 
 export type Given = NonNullable<Config["temporal"]>;
+
+export interface Settings {
+  readonly root: string;
+  readonly place: TemporalPlace;
+  readonly link: Link;
+  readonly connection: ClientConnectConfig["connectionOptions"];
+  readonly dataConverter: DataConverter;
+}
 
 function loadProfile() {
   try {
@@ -18,18 +27,21 @@ function loadProfile() {
 }
 
 /** What is `chosen` outranks the environment, then comes planbound.yaml, and then Temporal's own profile. */
-export async function resolveSettings(root: string, chosen: Given, configured: Given) {
+export async function resolveSettings(root: string, chosen: Given, configured: Given): Promise<Settings> {
   const { env } = process;
   const { connectionOptions, namespace } = loadProfile();
   const pick = (key: keyof Given, variable: string) => chosen[key] || env[variable] || configured[key];
+  const remote = pick("remote", "PLANBOUND_REMOTE") || OWN_REPOSITORY;
   const place: TemporalPlace = {
     address: pick("address", "TEMPORAL_ADDRESS") || connectionOptions.address || "localhost:7233",
     namespace: pick("namespace", "TEMPORAL_NAMESPACE") || namespace || "default",
     taskQueue: pick("taskQueue", "TEMPORAL_TASK_QUEUE") || "planbound",
+    // The place is kept with each run, where no password belongs.
+    ...(remote === withoutUser(remote) && { remote }),
   };
   const git = new Git(root);
   const hash = (await git.text(["rev-parse", "--show-object-format"])) as HashName;
-  const link: Link = { git, hash, remote: pick("remote", "PLANBOUND_REMOTE") || OWN_REPOSITORY };
+  const link: Link = { git, hash, remote };
   return {
     root,
     place,
@@ -38,8 +50,6 @@ export async function resolveSettings(root: string, chosen: Given, configured: G
     dataConverter: { payloadCodecs: [codecFor(link)] },
   };
 }
-
-export type Settings = Awaited<ReturnType<typeof resolveSettings>>;
 
 /** The SDK says what it tried to do, and keeps why it failed in the cause. */
 export function describeError(error: unknown): string {

@@ -7,8 +7,10 @@ import { type Opened, withWorkspace } from "../runtime/host.ts";
 import { diffTrees } from "../workspace/git/changes.ts";
 import { openJobs } from "../workspace/git/jobs.ts";
 import { readObjects } from "../workspace/git/objects.ts";
-import type { Repository } from "../workspace/git/repository.ts";
+import { findRepository, type Repository } from "../workspace/git/repository.ts";
 import { storeWritten } from "../workspace/git/session.ts";
+import { openPool } from "../workspace/git/slot.ts";
+import { cacheDirOf } from "../workspace/git/workspace.ts";
 import { isConfigName, readConfigs, readEnvironmentFiles, readProjectFile } from "../workspace/project.ts";
 import type { Session } from "../workspace/types.ts";
 import type { Courier } from "./courier.ts";
@@ -21,6 +23,11 @@ export interface Premises {
   readonly pool: string;
   readonly env: NodeJS.ProcessEnv;
   readonly notify: (message: string) => void;
+}
+
+export async function openPremises(dir: string, env: Premises["env"], notify: Premises["notify"]): Promise<Premises> {
+  const repository = await findRepository(dir);
+  return { repository, pool: openPool(repository, cacheDirOf(undefined)), env, notify };
 }
 
 /** `kept` gathers the trees that the work has stored. */

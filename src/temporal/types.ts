@@ -76,6 +76,7 @@ export interface Performed {
 export interface Activities {
   /** Resolves to why the run cannot begin, or null. */
   prepare(whereabouts: Whereabouts): Promise<string | null>;
-  perform(effect: Effect<Roles>, whereabouts: Whereabouts): Promise<Performed>;
+  /** Resolves to null for a model call that was lost. */
+  perform(effect: Effect<Roles>, whereabouts: Whereabouts): Promise<Performed | null>;
   record(whereabouts: Whereabouts): Promise<Ledger>;
 }

@@ -21,8 +21,10 @@ const POLL_MS = 200;
 /** How long a command that will not follow the run waits for a worker to act on what it said. */
 const PATIENCE_MS = 15_000;
 
-const unheard = (what: string) =>
-  new Error(`Temporal has the ${what}, but no worker has acted on it yet. The next one that starts will.`);
+const unheard = (what: string, trouble: string | undefined) =>
+  new Error(
+    `Temporal has the ${what}, but no worker has acted on it yet. ${trouble ?? "The next one that starts will."}`,
+  );
 
 /** Temporal's workers, as the place where runs go on. What they record is copied into this repository's journal. */
 export class TemporalVenue implements Venue {
@@ -69,13 +71,13 @@ export class TemporalVenue implements Venue {
   async cancel(run: string): Promise<RunResult> {
     const mirror = this.mirrorOf(run);
     await this.#askToCancel(run);
-    for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await setTimeout(POLL_MS)) {
-      const { isOpen } = await mirror.refresh();
+    for (const deadline = Date.now() + PATIENCE_MS; ; await setTimeout(POLL_MS)) {
+      const { isOpen, trouble } = await mirror.refresh();
       const result = new Summary(mirror.entries).result();
       if (!isLive(result.status)) return result;
       if (!isOpen) throw new Refusal(`Run ${run} has no workflow in Temporal any more, so there is nothing to stop.`);
+      if (Date.now() > deadline) throw unheard("request to cancel", trouble);
     }
-    throw unheard("request to cancel");
   }
 
   async drive(history: History, first: readonly Arrival[], commission: Commission): Promise<void> {
@@ -90,9 +92,11 @@ export class TemporalVenue implements Venue {
     await watchQueues(unstarted);
     for (; ; await setTimeout(POLL_MS)) {
       let isOpen = true;
+      let trouble: string | undefined;
       try {
         if (signal?.aborted && !hasAskedToCancel) hasAskedToCancel = await this.#askToCancel(run);
-        ({ isOpen } = await mirror.refresh());
+        ({ isOpen, trouble } = await mirror.refresh());
+        if (trouble) notify(trouble);
       } catch (error) {
         const message = `Run ${run} goes on, but cannot be followed just now. ${messageOf(error)}`;
         // A server that is restarted comes back.
@@ -110,7 +114,7 @@ export class TemporalVenue implements Venue {
       if (opening && (state.status !== "running" || this.#detaches)) return;
       if (!isOpen)
         throw new Error(`The run's workflow was ended in Temporal. Continue with "planbound resume ${run}".`);
-      if (Date.now() > deadline) throw unheard("answer");
+      if (Date.now() > deadline) throw unheard("answer", trouble);
     }
   }
 

@@ -7,14 +7,12 @@ import {
   Runtime,
   Worker,
 } from "@temporalio/worker";
-import { ownProgram } from "../installation.ts";
+import { shippedFile } from "../installation.ts";
 import { Refusal } from "../refusal.ts";
-import { findRepository } from "../workspace/git/repository.ts";
-import { openPool } from "../workspace/git/slot.ts";
-import { cacheDirOf } from "../workspace/git/workspace.ts";
 import { createActivities } from "./activities.ts";
 import { quickQueueOf } from "./routing.ts";
 import { describeError, type Settings, unreachable } from "./settings.ts";
+import { openPremises } from "./station.ts";
 
 const QUICK_SLOTS = 8;
 
@@ -38,18 +36,16 @@ export async function work(settings: Settings, { taskQueues, slots, signal, onRe
   const logging = { filter: makeTelemetryFilterString({ core: "ERROR", other: "ERROR" }), forward: {} };
   Runtime.install({ logger, telemetryOptions: { logging }, shutdownSignals: [] });
 
-  const repository = await findRepository(root);
-  const pool = openPool(repository, cacheDirOf(undefined));
   // An agent that had these could answer its own run's questions.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("TEMPORAL_")));
+  const { activities, close } = createActivities(await openPremises(root, env, notify), link);
   const connection = await NativeConnection.connect(settings.connection).catch((error) =>
     Promise.reject(unreachable(place, error)),
   );
-  const workflowsPath = fileURLToPath(ownProgram("temporal/workflow.js"));
+  const workflowsPath = fileURLToPath(shippedFile("dist/workflow/workflow.js"));
   const workflowBundle = await bundleWorkflowCode({ workflowsPath, logger });
   const shared = {
-    ...{ connection, dataConverter, namespace: place.namespace },
-    activities: createActivities({ repository, pool, env, notify }, link),
+    ...{ connection, dataConverter, activities, namespace: place.namespace },
     // A cancellation reaches an activity only in answer to a heartbeat.
     maxHeartbeatThrottleInterval: "1s",
     shutdownGraceTime: "20 days",
@@ -75,6 +71,7 @@ export async function work(settings: Settings, { taskQueues, slots, signal, onRe
   else onReady();
   signal.addEventListener("abort", stop);
   await Promise.allSettled(running);
+  close();
   await connection.close();
   await Promise.all(running);
 }

@@ -36,6 +36,9 @@ import type {
 /** Entries that come this close together share one push. */
 const RECORD_DELAY_MS = 1000;
 
+/** Half of what makes Temporal end a workflow. */
+const MAX_HISTORY = { events: 25_000, bytes: 25_000_000 };
+
 /**
  * An effect that fails is a result, for the kernel to judge. A further attempt only follows the loss of a worker or of
  * the remote, and never calls a model: it brings the reply that the first attempt stored, or says that there is none.
@@ -54,8 +57,8 @@ const activities = (taskQueue: string, maximumAttempts = ATTEMPTS) =>
 const describeLoss = (error: unknown) => `No worker could finish it. ${rootCause(error)}`;
 
 /** What is known of an effect whose worker never answered. A call may have been made, at a cost that nobody knows. */
-function lost({ step, request }: Effect<Roles>, terms: Terms, error: unknown): Performed {
-  const result = { type: "errored", message: describeLoss(error) } as const;
+function lost({ step, request }: Effect<Roles>, terms: Terms, message: string): Performed {
+  const result = { type: "errored", message } as const;
   if (!("paid" in request)) return { result, objects: [] };
   const agent = isScripted(terms) ? SCRIPTED : String(valueAt(terms.casting.names, [step]) ?? "unknown");
   const usage = { agent, inputTokens: 0, cachedTokens: 0, outputTokens: 0, costUsd: null };
@@ -100,8 +103,13 @@ class Execution {
     return { run, terms, state, unstarted, ledger: this.#ledger, needsSetup: this.#needsSetup };
   }
 
-  /** From then on nothing is started, since an activity cannot answer to a later execution. */
-  #mustRenew = () => workflowInfo().continueAsNewSuggested;
+  /** An activity cannot answer to a later execution, so it waits for a gap between them, and at last forces one. */
+  #mustRenew(): boolean {
+    const { continueAsNewSuggested, historyLength, historySize } = workflowInfo();
+    const isUrgent = historyLength > MAX_HISTORY.events || historySize > MAX_HISTORY.bytes;
+    return isUrgent || (continueAsNewSuggested && this.#underWay.size === 0);
+  }
+
   #isStill = () => this.#underWay.size === 0 && (this.#state.status !== "running" || this.#mustRenew());
 
   #receive({ terms, arrivals }: Delivery): void {
@@ -147,7 +155,10 @@ class Execution {
     this.#underWay.set(effect, scope);
     const { objects, parcel, ...outcome } = await scope
       .run(() => perform(effect, this.#whereabouts(needsHistory(effect))))
-      .catch((error) => lost(effect, this.#terms, error));
+      .then(
+        (performed) => performed ?? lost(effect, this.#terms, "Its worker was lost, or was cut off."),
+        (error) => lost(effect, this.#terms, describeLoss(error)),
+      );
     this.#underWay.delete(effect);
     if (parcel) this.#parcels.push(parcel);
     if (outcome.usage && outcome.usage.agent !== SCRIPTED) this.#terms = { ...this.#terms, isReal: true };

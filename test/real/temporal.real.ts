@@ -24,7 +24,7 @@ const cluster = await startCluster({
   ".gitignore": "ignored*\n",
 });
 const machine = cluster.clone();
-await machine.work([], { TEMPORAL_NAMESPACE: "default" });
+const resident = await machine.work([], { TEMPORAL_NAMESPACE: "default" });
 afterAll(() => cluster.close());
 
 const THERE = ["--temporal", cluster.address];
@@ -232,6 +232,47 @@ it("sends a step to the machine that has its key, which reaches neither Temporal
   for (const secret of [key, argument]) expect(history).not.toContain(secret);
   const everything = ["-C", cluster.remote, "cat-file", "--batch-all-objects", "--batch"];
   expect(execFileSync("git", everything, { encoding: "latin1", maxBuffer: Infinity })).not.toContain(key);
+});
+
+it("gives each flow a process of its own, among the files that its user had", async () => {
+  const user = cluster.clone();
+  async function runFlow(body, files) {
+    const head = 'import fs from "node:fs"; import { flow } from "planbound"; import word from "./word.mjs";';
+    user.write({ "w.flow.ts": `${head} export default flow("w", async () => ${body});`, ...files });
+    return (await user.planbound(["run", "--workflow", "w.flow.ts", ...THERE, "--json"])).json;
+  }
+  const ended = await runFlow("process.exit(1)", { "word.mjs": "export default 0;" });
+  expect(ended).toMatchObject({ status: "failed", reason: expect.stringContaining("ended its process") });
+  for (const word of ["old", "new"]) {
+    const files = { "word.mjs": `export default "${word}";`, "a.js": word };
+    expect((await runFlow('[word, fs.readFileSync("a.js", "utf8")]', files)).output).toEqual([word, word]);
+  }
+});
+
+it("keeps a reply through a time when the remote is away, and shows a run that someone else resumed", async () => {
+  const user = withAgent("outage");
+  const id = await user.detach();
+  await user.coder();
+  await user.planbound(["cancel", id]);
+  fs.rmSync(shared("outage.pid"));
+  await withAgent("outage").planbound(["resume", id, "--detach"]);
+  await user.coder();
+  fs.renameSync(cluster.remote, shared("away"));
+  user.go();
+  await until(() => resident.log.includes("git push failed")).finally(() =>
+    fs.renameSync(shared("away"), cluster.remote),
+  );
+  expect((await user.ended(id)).status).toBe("succeeded");
+  expect(callsOf("outage").filter((call) => call.startsWith("coder"))).toHaveLength(2);
+});
+
+it("says why a run goes no further when the user and the workers name different remotes", async () => {
+  const [user, queue] = [cluster.clone(), ["--task-queue", "astray"]];
+  await worker(queue);
+  const { json: run } = await user.planbound([...SCRIPTED, ...queue, "--detach", "--json"], { PLANBOUND_REMOTE: "" });
+  await until(async () => (await user.planbound(["status", run.id])).stderr.includes("must all name the same remote"));
+  const { json: cleaned } = await user.planbound(["clean", "--older-than", "0", "--force", "--json"]);
+  expect(cleaned.removed).toEqual([]);
 });
 
 it("runs the setup before any model is called, and fails the run if it fails", async () => {

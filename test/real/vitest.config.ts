@@ -1,10 +1,14 @@
 import { defineConfig } from "vitest/config";
 
+const POOL = "test/real/temporal-pool.real.ts";
+const shared = { setupFiles: ["test/real/setup.ts"], maxWorkers: 2, testTimeout: 120_000 };
+
 export default defineConfig({
   test: {
-    include: ["test/real/*.real.ts"],
-    setupFiles: ["test/real/setup.ts"],
-    maxWorkers: 2,
-    testTimeout: 120_000,
+    projects: [
+      { test: { ...shared, name: "programs", include: ["test/real/*.real.ts"], exclude: [POOL] } },
+      // It takes every core, so it runs alone.
+      { test: { ...shared, name: "pool", include: [POOL], sequence: { groupOrder: 1 } } },
+    ],
   },
 });

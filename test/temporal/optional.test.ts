@@ -29,7 +29,8 @@ it("runs locally without the SDK, and otherwise gives the line that installs it"
 });
 
 it("refuses options that would do nothing, or make no sense", () => {
-  const planbound = withoutSdk({});
+  const planbound = withoutSdk({ "planbound.yaml": "# temporal: later\nbroken" });
+  expect(planbound("list").code).toBe(0);
   expect(planbound("list", "--namespace", "builds").stderr).toContain("go with --temporal");
   expect(planbound("worker", "--slots", "0").stderr).toContain("--slots takes a number from 1");
 });
@@ -38,6 +39,6 @@ it("takes an address or several settings, and names a misspelt one", async () =>
   const read = async (text) => (await loadConfig(new Map([["planbound.yaml", Buffer.from(text)]]), {})).temporal;
   expect(await read("temporal: host:7233")).toEqual({ address: "host:7233" });
   expect(await read("\uFEFFtemporal:\r\n  remote: origin\r\n")).toEqual({ remote: "origin" });
-  expect(await read("temporal:")).toBeUndefined();
+  for (const off of ["temporal:", "temporal: false"]) expect(await read(off)).toBeUndefined();
   await expect(read("temporal: { taskqueue: shop }")).rejects.toThrow('Did you mean "taskQueue"?');
 });
