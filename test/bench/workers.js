@@ -1,64 +1,74 @@
 // node test/bench/workers.js [RUNS] [SLOTS], after test/real/install-temporal.sh and a build.
 // Times one worker and four on the same queue, and then how long a killed worker's call waits for another.
 import assert from "node:assert/strict";
-import fs from "node:fs";
-import { join } from "node:path";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { durableJournal, readRun } from "../../dist/bundle/index.js";
 import { startCluster, until } from "../real/cluster.js";
-import { copyRuns, enqueue, QUEUE_FILES } from "../real/queue.js";
+import { APPROVAL, copyRuns, enqueue, PLAN, QUEUE_FILES } from "../real/queue.js";
 
 const [runs = 40, slots = 1] = process.argv.slice(2).map(Number);
 
-async function inCluster(files, work) {
-  const cluster = await startCluster(files);
-  const noted = (name) => {
-    const file = join(cluster.base, name);
-    return fs.existsSync(file) ? fs.readFileSync(file, "utf8").trimEnd().split("\n") : [];
-  };
-  return work(cluster, noted).finally(cluster.close);
+/** `work` gets a cluster whose model takes `delayMs` over each reply, and the calls that it has had. */
+async function withModel(delayMs, work) {
+  const calls = [];
+  const server = createServer(async (request, response) => {
+    const [task] = (await text(request)).match(/task-\d+/);
+    const replies = [PLAN, { summary: "Change", changes: [{ path: "a.js", content: `${task}\n` }] }, APPROVAL];
+    const content = JSON.stringify(replies[calls.filter((call) => call.task === task).length]);
+    calls.push({ task, atMs: Date.now() });
+    await setTimeout(delayMs, null, { ref: false });
+    const choices = [{ index: 0, message: { role: "assistant", content }, finish_reason: "stop" }];
+    response.writeHead(200, { "content-type": "application/json" }).end(JSON.stringify({ choices }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const slow = { provider: "openai-compatible", model: "m", baseUrl: `http://127.0.0.1:${server.address().port}/v1` };
+  const cluster = await startCluster({
+    "a.js": "1\n",
+    "planbound.yaml": { ...QUEUE_FILES["planbound.yaml"], agents: { slow } },
+  });
+  return work(cluster, calls).finally(() => cluster.close().then(() => server.close()));
 }
 
-/** From starting the workers at a full queue, until its last run has ended. */
+/** Seconds until the last run of a full queue has ended: from the first call, and from starting the workers. */
 const drain = (count) =>
-  inCluster(QUEUE_FILES, async (cluster, noted) => {
+  withModel(1000, async (cluster, calls) => {
     const user = cluster.clone();
     const ids = enqueue(cluster, user, runs);
     const machines = Array.from({ length: count }, () => cluster.clone());
     const startMs = Date.now();
     await Promise.all(machines.map(({ work }) => work(["--slots", `${slots}`])));
-    await until(() => noted("calls").length >= 3 * runs, 3_600_000);
-    await until(async () => !(await user.planbound(["list"])).stdout.includes("running"));
+    await until(() => calls.length >= 3 * runs, 3_600_000);
+    await until(() => cluster.temporal("workflow", "count", "-q", "ExecutionStatus='Running'").includes("Total: 0"));
     copyRuns(cluster, user, ids);
     const journal = durableJournal(user.dir);
     const results = await Promise.all(ids.map((id) => readRun(journal, id)));
     await journal.close();
     for (const [index, { tree }] of results.entries())
       assert.equal(user.git("show", `${tree}:a.js`), `task-${index}\n`);
-    assert.equal(noted("calls").length, 3 * runs);
-    return (Math.max(...results.map(({ endedAtMs }) => endedAtMs)) - startMs) / 1000;
+    assert.equal(calls.length, 3 * runs);
+    const endMs = Math.max(...results.map(({ endedAtMs }) => endedAtMs));
+    return { "the first call": (endMs - calls[0].atMs) / 1000, "starting the workers": (endMs - startMs) / 1000 };
   });
 
 const takeOver = () =>
-  inCluster(
-    { ...QUEUE_FILES, "agent.sh": '#!/bin/sh\necho called >>"$SHARED/calls"; sleep 600' },
-    async (cluster, noted) => {
-      const first = await cluster.clone().work();
-      enqueue(cluster, cluster.clone(), 1);
-      await until(() => noted("calls").length === 1);
-      await cluster.clone().work();
-      await setTimeout(Math.random() * 1000);
-      const startMs = Date.now();
-      await first.stop();
-      await until(() => noted("calls").length === 2);
-      return (Date.now() - startMs) / 1000;
-    },
-  );
+  withModel(600_000, async (cluster, calls) => {
+    const first = await cluster.clone().work();
+    enqueue(cluster, cluster.clone(), 1);
+    await until(() => calls.length === 1);
+    await cluster.clone().work();
+    const startMs = Date.now();
+    await first.stop();
+    await until(() => calls.length === 2);
+    return (calls[1].atMs - startMs) / 1000;
+  });
 
 const [one, four] = [await drain(1), await drain(4)];
-console.log(
-  `${runs} runs, ${slots} at once on each worker: one worker ${one} s, four ${four} s, ratio ${(one / four).toFixed(2)}`,
-);
-console.log(
-  `A killed worker's call is made again after ${[await takeOver(), await takeOver(), await takeOver()].join(", ")} s`,
-);
+console.log(`${runs} runs, with ${slots} at once on each worker`);
+for (const start of Object.keys(one))
+  console.log(
+    `From ${start}: one worker ${one[start]} s, four ${four[start]} s, ratio ${(one[start] / four[start]).toFixed(2)}`,
+  );
+console.log(`A killed worker's call is made again after ${await takeOver()} s`);

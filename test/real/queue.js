@@ -4,14 +4,15 @@ import { join } from "node:path";
 import { CRITERIA } from "../../dist/review/rubric.js";
 
 const say = (reply) => `echo '${JSON.stringify(reply)}'`;
-const APPROVAL = { scores: Object.fromEntries(CRITERIA.map((criterion) => [criterion, 3])), findings: [] };
+export const PLAN = { summary: "Plan", paths: ["a.js"] };
+export const APPROVAL = { scores: Object.fromEntries(CRITERIA.map((criterion) => [criterion, 3])), findings: [] };
 
 /** It notes each call that it answers, and writes the task's name into a.js. */
 const AGENT = `#!/bin/sh
 task=$(grep -o 'task-[0-9]*' | head -1)
 sleep 1
 case $PLANBOUND_STEP in
-planner) ${say({ summary: "Plan", paths: ["a.js"] })};;
+planner) ${say(PLAN)};;
 coder) echo "$task" >a.js; echo Done;;
 *) ${say(APPROVAL)};;
 esac
