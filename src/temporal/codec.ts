@@ -29,9 +29,7 @@ export function codecFor(link: Link): PayloadCodec {
         payloads.map(async (payload) => {
           const { [MARK]: mark, ...metadata } = payload.metadata ?? {};
           if (!mark) return payload;
-          const [courier, commit] = [courierIn(context), Buffer.from(mark).toString()];
-          await courier.receive([commit]);
-          return { metadata, data: await courier.readFile(commit, FILE) };
+          return { metadata, data: await courierIn(context).readFile(Buffer.from(mark).toString(), FILE) };
         }),
       ),
   };

@@ -68,8 +68,9 @@ export class Courier {
     return this.commit(tree, parents, message);
   }
 
-  /** Of a commit that has been fetched. */
+  /** Fetches the commit if need be. */
   async readFile(commit: string, name: string): Promise<Buffer> {
+    await this.receive([commit]);
     const [file] = await readWithoutLimit(this.link.git, [`${commit}:${name}`]);
     return file?.bytes as Buffer;
   }

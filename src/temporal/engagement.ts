@@ -65,7 +65,6 @@ export class Engagement {
     const name = `parcel-${digestOf(effect.key)}`;
     const [stored] = isRepeat ? await courier.find(name) : [];
     if (stored) {
-      await courier.receive([stored.commit]);
       return { ...JSON.parse((await courier.readFile(stored.commit, OUTCOME)).toString()), parcel: stored };
     }
     if (isRepeat && "paid" in effect.request) return null;

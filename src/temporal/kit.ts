@@ -47,7 +47,6 @@ export async function packKit(
 }
 
 export async function readKit(courier: Courier, commit: string): Promise<Kit> {
-  await courier.receive([commit]);
   return JSON.parse((await courier.readFile(commit, KIT)).toString());
 }
 
