@@ -4,3 +4,7 @@ export class Refusal extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** A system error goes on to name the call and the path, which the user needs no more than once. */
+export const badPath = (verb: "read" | "write", path: string, error: unknown) =>
+  new Refusal(`Cannot ${verb} ${path} (${messageOf(error).split(",")[0]}). Check the path.`);

@@ -1,15 +1,13 @@
 import { type ApplyOptions, type ApplyResult, applyRun, diffRun } from "../runtime/deliver.ts";
-import { abridgeList, oneLine } from "../runtime/display.ts";
-import { counted } from "../runtime/figures.ts";
-import { readRun } from "../runtime/stored.ts";
-import type { RunResult } from "../runtime/summary.ts";
+import type { RunResult } from "../runtime/record/result.ts";
+import { abridgeList, oneLine } from "../text/display.ts";
+import { counted } from "../text/figures.ts";
 import { viewNext } from "./next.ts";
 import type { Terminal } from "./terminal.ts";
 import { atRun, type VenueFlags } from "./venue.ts";
 
 export const diff = (terminal: Terminal, reference: string, flags: VenueFlags) =>
-  atRun(reference, flags, async ({ journal, root, id }) => {
-    const run = await readRun(journal, id);
+  atRun(reference, flags, async ({ root, run }) => {
     const patch = await diffRun(root, run);
     if (patch.length === 0) terminal.aside(`Run ${run.id} wrote nothing. See why with "planbound report ${run.id}".`);
     else if (run.status !== "succeeded")
@@ -34,8 +32,7 @@ export function viewApplied(run: RunResult, { written, branch, tested }: ApplyRe
 }
 
 export const apply = (terminal: Terminal, reference: string, options: ApplyOptions & VenueFlags) =>
-  atRun(reference, options, async ({ journal, root, id }) => {
-    const run = await readRun(journal, id);
+  atRun(reference, options, async ({ root, run }) => {
     const applied = await applyRun(root, run, options);
     terminal.result(applied, () => viewApplied(run, applied, terminal.columns));
   });

@@ -1,7 +1,7 @@
-import { loadConfig } from "../runtime/config.ts";
-import { oneLine } from "../runtime/display.ts";
-import { counted } from "../runtime/figures.ts";
+import { loadConfig } from "../runtime/settings/config.ts";
 import { type CheckedStep, type CheckResult, checkWorkflow } from "../runtime/workflows/check.ts";
+import { oneLine } from "../text/display.ts";
+import { counted } from "../text/figures.ts";
 import { findRepository } from "../workspace/git/repository.ts";
 import { readConfigs, readProjectFile } from "../workspace/project.ts";
 import { castingOf } from "./casting.ts";

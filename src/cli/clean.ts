@@ -1,7 +1,7 @@
 import { Refusal } from "../refusal.ts";
 import { clean, type Unapplied } from "../runtime/clean.ts";
-import { oneLine } from "../runtime/display.ts";
-import { counted } from "../runtime/figures.ts";
+import { oneLine } from "../text/display.ts";
+import { counted } from "../text/figures.ts";
 import { inRepository } from "./here.ts";
 import type { Terminal } from "./terminal.ts";
 

@@ -9,7 +9,7 @@ import { runWorkflow } from "../runtime/run.ts";
 import { Git } from "../workspace/git/git.ts";
 import { gitWorkspace } from "../workspace/git/workspace.ts";
 import { viewNext } from "./next.ts";
-import { runInTerminal } from "./run.ts";
+import { runInTerminal } from "./progress.ts";
 import type { Terminal } from "./terminal.ts";
 import { exitCodeOf } from "./views.ts";
 

@@ -1,6 +1,6 @@
-import { oneLine } from "../runtime/display.ts";
-import { formatElapsed } from "../runtime/figures.ts";
-import type { Outlook } from "../runtime/progress.ts";
+import type { Outlook } from "../runtime/host/progress.ts";
+import { oneLine } from "../text/display.ts";
+import { formatElapsed } from "../text/figures.ts";
 import { bracketed, viewName, viewSpending, withAccount } from "./views.ts";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";

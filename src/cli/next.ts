@@ -1,5 +1,5 @@
-import type { LiveRun } from "../runtime/stored.ts";
-import type { RunResult } from "../runtime/summary.ts";
+import type { RunResult } from "../runtime/record/result.ts";
+import type { LiveRun } from "../runtime/record/stored.ts";
 
 /** The arguments of a command, and what it is for. */
 export type Suggestion = readonly [args: string, purpose: string];

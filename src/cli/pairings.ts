@@ -1,5 +1,5 @@
-import { abridgePairings, isBroken, type Pairing } from "../runtime/comparison.ts";
-import { oneLine } from "../runtime/display.ts";
+import { abridgePairings, isBroken, type Pairing } from "../runtime/record/comparison.ts";
+import { oneLine } from "../text/display.ts";
 
 const MAX_ROWS = 20;
 const MIN_COLUMN = 12;

@@ -1,13 +1,13 @@
 import type { Journal } from "../journal/types.ts";
-import { isBroken } from "../runtime/comparison.ts";
-import { oneLine } from "../runtime/display.ts";
-import { titleOf } from "../runtime/outcomes.ts";
-import { markOrphans, readArtifact, readRun } from "../runtime/stored.ts";
-import type { RunResult } from "../runtime/summary.ts";
+import { isBroken } from "../runtime/record/comparison.ts";
+import { titleOf } from "../runtime/record/outcomes.ts";
+import type { RunResult } from "../runtime/record/result.ts";
+import { markOrphans, readArtifact } from "../runtime/record/stored.ts";
+import { oneLine } from "../text/display.ts";
 import { inRepository } from "./here.ts";
 import { nextAfter, viewNext } from "./next.ts";
 import type { Terminal } from "./terminal.ts";
-import { atRun, readLive, type VenueFlags, withVenue } from "./venue.ts";
+import { atRun, type VenueFlags, withVenue } from "./venue.ts";
 import { exitCodeOf, viewEnding, viewStep } from "./views.ts";
 
 const TASK_COLUMN = 60;
@@ -44,17 +44,16 @@ export const list = (terminal: Terminal, flags: VenueFlags) =>
 /** The plan beside each batch that the rules rejected, in the order of the run's steps. */
 async function rejectionsIn(journal: Journal, { id, findings }: RunResult) {
   if (!findings.some(({ path }) => path !== null)) return [];
-  const trace = new (await import("../runtime/trace.ts")).Trace(await journal.read(id));
+  const trace = new (await import("../runtime/record/trace.ts")).Trace(await journal.read(id));
   return trace.stepsWithBatches().map(({ pairings }) => (pairings.some(isBroken) ? pairings : undefined));
 }
 
 export const status = (terminal: Terminal, reference: string, flags: VenueFlags) =>
-  atRun(reference, flags, async (at) => {
-    const run = await readLive(at);
-    if (at.trouble) terminal.aside(at.trouble);
+  atRun(reference, flags, async ({ journal, run, trouble }) => {
+    if (trouble) terminal.aside(trouble);
     const { isOrphaned, ...stored } = run;
     const { columns, wantsJson } = terminal;
-    const rejections = wantsJson ? [] : await rejectionsIn(at.journal, run);
+    const rejections = wantsJson ? [] : await rejectionsIn(journal, run);
     terminal.result(isOrphaned ? run : stored, () => {
       const steps = run.steps.map((step, index) => viewStep(step, rejections[index], columns));
       return [...steps, "", viewEnding(run), "", viewNext(nextAfter(run), columns)].join("\n");
@@ -63,8 +62,7 @@ export const status = (terminal: Terminal, reference: string, flags: VenueFlags)
   });
 
 export const artifacts = (terminal: Terminal, reference: string, name: string | undefined, flags: VenueFlags) =>
-  atRun(reference, flags, async ({ journal, id }) => {
-    const run = await readRun(journal, id);
+  atRun(reference, flags, async ({ journal, run }) => {
     const paths = Object.keys(run.artifacts).sort();
     if (name === undefined)
       return terminal.result(paths, () => paths.map(oneLine).join("\n") || `Run ${run.id} has no artifacts.`);

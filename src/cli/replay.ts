@@ -1,20 +1,20 @@
 import { statSync } from "node:fs";
-import { oneLine } from "../runtime/display.ts";
-import { decodeUserText, readUserFile } from "../runtime/document.ts";
-import { counted } from "../runtime/figures.ts";
 import { exportRun, type ReplayResult, replay } from "../runtime/replay.ts";
+import { decodeUserText, readUserFile } from "../runtime/settings/document.ts";
+import { oneLine } from "../text/display.ts";
+import { counted } from "../text/figures.ts";
 import { EXIT, type Terminal } from "./terminal.ts";
 import { atRun, type VenueFlags } from "./venue.ts";
 
 export const exportRecording = (terminal: Terminal, reference: string, flags: VenueFlags) =>
-  atRun(reference, flags, async ({ journal, id }) => {
-    const recording = await exportRun(journal, id);
+  atRun(reference, flags, async ({ journal, run }) => {
+    const recording = await exportRun(journal, run.id);
     terminal.data(terminal.wantsJson ? `[\n${recording.trimEnd().replaceAll("\n", ",\n")}\n]\n` : recording);
   });
 
 async function recordingOf(source: string): Promise<string> {
   const isRun = /^(?:last|[\da-f]+)$/i.test(source) && !statSync(source, { throwIfNoEntry: false })?.isFile();
-  if (isRun) return atRun(source, {}, ({ journal, id }) => exportRun(journal, id));
+  if (isRun) return atRun(source, {}, ({ journal, run }) => exportRun(journal, run.id));
   // "export --json" writes the same lines as one array.
   return decodeUserText(readUserFile(source), source).replace(/^\[\s*$|,\s*$|^\]\s*$/gm, "");
 }

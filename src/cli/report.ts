@@ -1,13 +1,12 @@
 import { writeFileSync } from "node:fs";
-import { messageOf, Refusal } from "../refusal.ts";
+import { badPath, Refusal } from "../refusal.ts";
 import { renderReport } from "../runtime/report/markdown.ts";
 import type { Terminal } from "./terminal.ts";
-import { atRun, readLive, type VenueFlags } from "./venue.ts";
+import { atRun, type VenueFlags } from "./venue.ts";
 
 export const report = (terminal: Terminal, reference: string, flags: VenueFlags & { readonly html?: string | true }) =>
-  atRun(reference, flags, async (at) => {
-    const [{ journal, root, id }, file] = [at, flags.html];
-    const run = await readLive(at);
+  atRun(reference, flags, async ({ journal, root, run }) => {
+    const [{ id }, file] = [run, flags.html];
     if (file === undefined) {
       const markdown = await renderReport(journal, run);
       return terminal.document({ id, report: markdown }, markdown);
@@ -22,7 +21,7 @@ export const report = (terminal: Terminal, reference: string, flags: VenueFlags 
     try {
       writeFileSync(path, html);
     } catch (error) {
-      throw new Refusal(`Cannot write ${path} (${messageOf(error).split(",")[0]}). Check the path.`);
+      throw badPath("write", path, error);
     }
     terminal.result({ id, file: path }, () => `Wrote ${path}`);
   });

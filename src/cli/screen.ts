@@ -5,7 +5,7 @@ import { styleText } from "node:util";
 import truncate from "cli-truncate";
 import { createLogUpdate } from "log-update";
 import wrap from "wrap-ansi";
-import { plain } from "../runtime/display.ts";
+import { plain } from "../text/display.ts";
 
 // What only a real terminal gets: colour, lines fitted to its width, and a part that is redrawn in place.
 

@@ -1,6 +1,6 @@
 import { redact, separateCredentials } from "../process/credentials.ts";
 import { type Check, diagnose } from "../runtime/diagnosis.ts";
-import { oneLine } from "../runtime/display.ts";
+import { oneLine } from "../text/display.ts";
 import { findRepository } from "../workspace/git/repository.ts";
 import { viewNext } from "./next.ts";
 import { EXIT, type Terminal } from "./terminal.ts";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import type { Readable } from "node:stream";
-import { messageOf, Refusal } from "../refusal.ts";
-import { decodeUserText } from "../runtime/document.ts";
+import { badPath, Refusal } from "../refusal.ts";
+import { decodeUserText } from "../runtime/settings/document.ts";
 
 const MAX_TASK_BYTES = 100_000;
 /** A program that starts this one may leave its input open and empty for ever. */
@@ -20,7 +20,7 @@ async function readFrom(stream: Readable, name: string): Promise<string> {
     }
   } catch (error) {
     if (error instanceof Refusal) throw error;
-    throw new Refusal(`Cannot read ${name} (${messageOf(error).split(",")[0]}). Check the path.`);
+    throw badPath("read", name, error);
   }
   return decodeUserText(Buffer.concat(chunks), name).replace(/\r\n?/g, "\n").trim();
 }

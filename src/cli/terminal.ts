@@ -1,5 +1,5 @@
 import { messageOf, Refusal } from "../refusal.ts";
-import { inertJson, plain } from "../runtime/display.ts";
+import { inertJson, plain } from "../text/display.ts";
 import type { Screen } from "./screen.ts";
 
 export const EXIT = { ok: 0, unsuccessful: 1, refused: 2, waiting: 3 } as const;

@@ -1,7 +1,7 @@
 import type { Journal } from "../journal/types.ts";
 import { Refusal } from "../refusal.ts";
-import { findRun, type LiveRun, lookUpRun, readLiveRun, readRun } from "../runtime/stored.ts";
-import type { TemporalPlace } from "../runtime/types.ts";
+import type { TemporalPlace } from "../runtime/record/launch.ts";
+import { findRun, type LiveRun, lookUpRun, readLiveRun } from "../runtime/record/stored.ts";
 import type { TemporalVenue } from "../temporal/venue.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { inRepository } from "./here.ts";
@@ -27,7 +27,7 @@ export async function configuredIn(root: string) {
   // Parsing the file would double the time that a command such as "list" takes.
   if (![...files.values()].some((bytes) => /^[^#\n]*\btemporal["']?\s*:/im.test(Buffer.from(bytes).toString())))
     return undefined;
-  return (await (await import("../runtime/config.ts")).loadConfig(files, {})).temporal;
+  return (await (await import("../runtime/settings/config.ts")).loadConfig(files, {})).temporal;
 }
 
 /** Connects if the flags or planbound.yaml ask for that, or if there is a place that is `known` to have the run. */
@@ -59,29 +59,24 @@ export async function withVenue<T>(
   }
 }
 
-export interface AtRun extends Here {
-  readonly id: string;
-  /** It is on Temporal, and its workflow has ended. */
-  readonly isClosed: boolean;
+interface AtRun extends Here {
+  readonly run: LiveRun;
   readonly trouble?: string | undefined;
 }
 
-/** Finds a run, and brings the journal up to date if it is on Temporal and may have gone on. */
+/** Reads a run, having brought the journal up to date if it is on Temporal and may have gone on. */
 export const atRun = <T>(reference: string, flags: VenueFlags, work: (at: AtRun) => Promise<T>) =>
   inRepository(async (journal, root) => {
     const listed = await lookUpRun(journal, reference);
-    const stored = listed && listed.status !== "succeeded" ? await readRun(journal, listed.id) : undefined;
+    const stored = listed && (await readLiveRun(journal, listed.id));
     const known = stored && (stored.endedAtMs === null || stored.resumable) ? stored.temporal : undefined;
-    if (listed && !known) return work({ journal, root, id: listed.id, venue: undefined, isClosed: false });
+    if (stored && !known) return work({ journal, root, run: stored, venue: undefined });
     return withVenue({ journal, root }, flags, known, async (here) => {
-      const id = listed?.id ?? (await here.venue?.find(reference)) ?? (await findRun(journal, reference));
+      const id = stored?.id ?? (await here.venue?.find(reference)) ?? (await findRun(journal, reference));
       const standing = await here.venue?.mirrorOf(id).refresh();
-      return work({ ...here, id, isClosed: standing?.isOpen === false, trouble: standing?.trouble });
+      const run = await readLiveRun(journal, id);
+      // A run on Temporal has no process here. It is orphaned if its workflow was ended before the run was.
+      const isOrphaned = run.status === "running" && standing?.isOpen === false;
+      return work({ ...here, run: { ...run, isOrphaned }, trouble: standing?.trouble });
     });
   });
-
-/** A run on Temporal has no process here. It is orphaned if its workflow was ended before the run was. */
-export async function readLive({ journal, id, isClosed }: AtRun): Promise<LiveRun> {
-  const run = await readLiveRun(journal, id);
-  return isClosed ? { ...run, isOrphaned: run.status === "running" } : run;
-}

@@ -1,13 +1,13 @@
 import { match } from "ts-pattern";
-import type { conclusionOf } from "../review/advice.ts";
-import type { Pairing } from "../runtime/comparison.ts";
-import { abridgeList, oneLine } from "../runtime/display.ts";
-import { formatCost, formatCount, formatDuration } from "../runtime/figures.ts";
-import { describeAttempt, describeResult, describeTests } from "../runtime/outcomes.ts";
-import { describeFinders, remarksByAxis } from "../runtime/report/review.ts";
-import type { LiveRun } from "../runtime/stored.ts";
-import type { RunResult, StepRecord } from "../runtime/summary.ts";
-import type { Review } from "../stages/types.ts";
+import type { Pairing } from "../runtime/record/comparison.ts";
+import { describeAttempt, describeResult, describeTests } from "../runtime/record/outcomes.ts";
+import { conclusionIn } from "../runtime/record/pipeline-result.ts";
+import { outputOf, type RunResult, type StepRecord } from "../runtime/record/result.ts";
+import type { LiveRun } from "../runtime/record/stored.ts";
+import { describeFinders, remarksByAxis, reviewIn } from "../runtime/report/review.ts";
+import type { Review } from "../stages/types/index.ts";
+import { abridgeList, oneLine } from "../text/display.ts";
+import { formatCost, formatCount, formatDuration } from "../text/figures.ts";
 import { viewPairings } from "./pairings.ts";
 import { EXIT } from "./terminal.ts";
 
@@ -60,16 +60,15 @@ export function viewStep(
   columns: number,
 ): string {
   const isAmendment = step.findings.some(({ rule }) => rule === "amendment-requested");
-  const isRedBaseline = step.stage === "baseline" && Object(step.output).passed === false;
-  const isAbsent = step.stage === "voter" && "error" in Object(step.output);
+  const isRedBaseline = outputOf(step, "baseline")?.passed === false;
+  const isAbsent = "error" in (outputOf(step, "voter") ?? {});
   const mark =
     isAmendment || isAbsent || isRedBaseline || (step.outcome === "done" && step.findings.length > 0)
       ? "!"
       : MARK[step.outcome];
+  const review = step.stage === "reviewer" && reviewIn(step);
   const findings = abridgeList(
-    step.stage === "reviewer" && Object(step.output).remarks
-      ? viewRemarks(step.output as Review)
-      : step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`),
+    review ? viewRemarks(review) : step.findings.map(({ rule, message }) => `${rule}: ${oneLine(message)}`),
   );
   const { agent, reused, durationMs } = step;
   const line = `${mark} ${viewName(step.id, columns)}  ${oneLine(describeAttempt(step).slice(0, 1000)).slice(0, 200)}`;
@@ -80,16 +79,13 @@ export function viewStep(
 }
 
 export function viewEnding(run: RunResult & Partial<LiveRun>): string {
-  const advice: Partial<ReturnType<typeof conclusionOf> & object> =
-    run.status === "succeeded" ? Object(run.output) : {};
-  const said = advice.decision_rationale && run.changed.length === 0 ? "" : describeResult(run);
+  const advice = run.status === "succeeded" ? conclusionIn(run) : null;
+  const said = advice && run.changed.length === 0 ? "" : describeResult(run);
   const status = run.isOrphaned
     ? "was killed"
     : ({ running: "is running", waiting: "is waiting" }[run.status as string] ?? run.status);
   return [
-    ...(advice.decision_rationale
-      ? [`Decision: ${advice.decision_rationale}\n\n${advice.final_implementation}\n`]
-      : []),
+    ...(advice ? [`Decision: ${advice.decision_rationale}\n\n${advice.final_implementation}\n`] : []),
     `Run ${run.id} ${status}${said ? `: ${oneLine(said)}` : "."}`,
     ...(run.changed.length > 0 ? [`  Changed: ${abridgeList(run.changed.map(oneLine)).join(", ")}`] : []),
     `  Tests:   ${describeTests(run)}`,

@@ -1,7 +1,7 @@
 import { Refusal } from "../refusal.ts";
-import { counted } from "../runtime/figures.ts";
 import { withoutUser } from "../temporal/courier.ts";
 import { requireSdk } from "../temporal/sdk.ts";
+import { counted } from "../text/figures.ts";
 import { findRepository } from "../workspace/git/repository.ts";
 import type { Terminal } from "./terminal.ts";
 import { configuredIn } from "./venue.ts";

@@ -43,15 +43,7 @@ const count = v.pipe(v.number(), v.integer(), v.minValue(1));
 const Header = v.object({ planbound: v.literal("recording"), format: count, entries: count });
 const EntryLine = v.object({
   event: v.looseObject({
-    type: v.picklist([
-      "run-started",
-      "run-resumed",
-      "time-passed",
-      "steps-added",
-      "result-arrived",
-      "run-canceled",
-      "run-refused",
-    ]),
+    type: v.picklist(["run-started", "run-resumed", "time-passed", "result-arrived", "run-canceled", "run-refused"]),
     atMs: v.number(),
   }),
   decisions: v.array(v.looseObject({ type: v.string() })),

@@ -34,7 +34,7 @@ const UNITS = {
   meteredMs: "ms",
 } as const satisfies Record<keyof Spent, string>;
 
-export const MEASURES = Object.keys(UNITS) as (keyof Spent)[];
+const MEASURES = Object.keys(UNITS) as (keyof Spent)[];
 
 const TICKS_IN_BUDGET = 100;
 const SHORTEST_TICK_MS = 100;

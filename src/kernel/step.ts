@@ -67,12 +67,7 @@ const isTimely = (state: RunState<Protocol>, event: RunEvent<Protocol>): boolean
         !state.closing && state.running.some((id) => (lookUp(state.steps, id) as StepState).runningSinceMs < atMs),
     )
     .with({ type: "run-resumed" }, ({ count }) => isResumable(state) && count === state.resumptions + 1)
-    .with(
-      { type: "steps-added" },
-      { type: "run-canceled" },
-      { type: "run-refused" },
-      () => isLive(state.status) && !state.closing,
-    )
+    .with({ type: "run-canceled" }, { type: "run-refused" }, () => isLive(state.status) && !state.closing)
     .exhaustive();
 
 function absorb(turn: Turn, event: RunEvent<Protocol>): void {
@@ -89,7 +84,6 @@ function absorb(turn: Turn, event: RunEvent<Protocol>): void {
     })
     .with({ type: "time-passed" }, () => passTime(turn))
     .with({ type: "run-resumed" }, ({ budget }) => resume(turn, budget))
-    .with({ type: "steps-added" }, ({ steps }) => addSteps(turn, steps))
     .with({ type: "run-canceled" }, ({ reason }) => interrupt(turn, { status: "canceled", reason, resumable: true }))
     .with({ type: "run-refused" }, ({ reason }) => interrupt(turn, { status: "failed", reason }))
     .exhaustive();

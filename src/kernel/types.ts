@@ -118,7 +118,6 @@ export type RunEvent<P extends Protocol> = { readonly atMs: number } & (
   | { readonly type: "run-resumed"; readonly count: number; readonly budget: Budget; readonly launch?: unknown }
   /** Sent now and then under a budget in time, so that a long call cannot outrun it and a kill does not erase it. */
   | { readonly type: "time-passed" }
-  | { readonly type: "steps-added"; readonly steps: readonly StepSpec[] }
   /** Answers the effect, or ends the wait, that has this key. */
   | { readonly type: "result-arrived"; readonly key: string; readonly result: P["result"]; readonly usage?: Usage }
   | { readonly type: "run-canceled"; readonly reason: string }
@@ -218,7 +217,7 @@ export interface RunState<P extends Protocol> {
   readonly resumptions: number;
   /** How many steps are not done, apart from those that always run. */
   readonly unfinished: number;
-  /** True once a step that always runs has started. Nothing can be added or canceled from then on. */
+  /** True once a step that always runs has started. Nothing can be canceled from then on. */
   readonly closing: boolean;
   readonly budget: Budget;
   readonly spent: Spent;

@@ -8,11 +8,11 @@ import {
 import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
 import { amount, described, name } from "../review/config-values.ts";
-import { cancelRun } from "../runtime/claims.ts";
+import { cancelRun } from "../runtime/cancel.ts";
 import { startDetached } from "../runtime/detached/start.ts";
-import { plain } from "../runtime/display.ts";
-import { digestOf } from "../runtime/history.ts";
-import { readRun } from "../runtime/stored.ts";
+import { digestOf } from "../runtime/ids.ts";
+import { readRun } from "../runtime/record/stored.ts";
+import { plain } from "../text/display.ts";
 import { type Status, statusOf } from "./results.ts";
 import { type Call, tool, WORKFLOW_ID } from "./tool.ts";
 
@@ -94,11 +94,8 @@ export const FOLLOWING = {
       const consent = acceptedContent(inputResponses, key, Consent);
       if (!consent) return statusOf(journal, id, ["The user gave no answer, so the run still waits."]);
       const answer = { isYes: consent.answer === "yes", step: asked.step, note: consent.note };
-      return statusOf(
-        journal,
-        id,
-        (await startDetached({ type: "answer", root, run: id, answer, options: {} })).notices,
-      );
+      const { notices } = await startDetached({ root, order: { type: "answer", run: id, answer } });
+      return statusOf(journal, id, notices);
     },
   }),
 

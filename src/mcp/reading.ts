@@ -1,13 +1,14 @@
 import * as v from "valibot";
-import { redact, separateCredentials } from "../process/credentials.ts";
+import { redact } from "../process/credentials.ts";
 import { count, described, name } from "../review/config-values.ts";
 import { ACTIONS } from "../review/plan.ts";
-import { loadConfig } from "../runtime/config.ts";
 import { diffRun } from "../runtime/deliver.ts";
+import { concealerAt } from "../runtime/host/secrecy.ts";
 import { judgeChanges, judgeProposal } from "../runtime/judge.ts";
-import { listModels } from "../runtime/models.ts";
+import { readArtifact, readLiveRun } from "../runtime/record/stored.ts";
 import { renderReport } from "../runtime/report/markdown.ts";
-import { readArtifact, readLiveRun } from "../runtime/stored.ts";
+import { loadConfig } from "../runtime/settings/config.ts";
+import { listModels } from "../runtime/settings/models.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { tool, WORKFLOW_ID } from "./tool.ts";
@@ -23,8 +24,8 @@ const PAGED = {
 };
 
 /** The caller is a model, so it is shown no more of a credential than any other. */
-function pageOf(key: string, whole: string, offset: number) {
-  const text = redact(whole, separateCredentials(process.env).conceal);
+async function pageOf(key: string, whole: string, offset: number, root: string) {
+  const text = redact(whole, await concealerAt(root));
   // A page does not end within a character.
   const end = offset + PAGE_LENGTH + Number(!text.slice(offset, offset + PAGE_LENGTH).isWellFormed());
   return { [key]: text.slice(offset, end), next_offset: end < text.length ? end : null };
@@ -99,7 +100,7 @@ export const READING = {
       return {
         workflow_id: run.id,
         run_status: run.isOrphaned ? "failed" : run.status,
-        ...pageOf("diff", String(await diffRun(root, run)), offset),
+        ...(await pageOf("diff", String(await diffRun(root, run)), offset, root)),
       };
     },
   }),
@@ -111,10 +112,10 @@ export const READING = {
       ...PAGED,
       artifact: v.optional(described(name, "The name of an artifact, to get in place of the report.")),
     },
-    async run({ workflow_id, offset, artifact }, { journal }) {
+    async run({ workflow_id, offset, artifact }, { journal, root }) {
       const run = await readLiveRun(journal, workflow_id);
       const text = await (artifact === undefined ? renderReport(journal, run) : readArtifact(journal, run, artifact));
-      return { workflow_id: run.id, ...pageOf("report", String(text), offset) };
+      return { workflow_id: run.id, ...(await pageOf("report", String(text), offset, root)) };
     },
   }),
 };

@@ -1,8 +1,8 @@
 import type { Journal } from "../journal/types.ts";
 import { REHEARSAL_NOTICE } from "../runtime/casting/notices.ts";
-import { pipelineResult } from "../runtime/pipeline-result.ts";
-import { readLiveRun } from "../runtime/stored.ts";
-import type { RunResult } from "../runtime/summary.ts";
+import { pipelineResult } from "../runtime/record/pipeline-result.ts";
+import type { RunResult } from "../runtime/record/result.ts";
+import { readLiveRun } from "../runtime/record/stored.ts";
 
 const KILLED = "The run's process was killed.";
 const TIMED_OUT = / did not answer within /;

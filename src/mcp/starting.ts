@@ -2,7 +2,8 @@ import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
 import { described, flag, name } from "../review/config-values.ts";
 import { suggest } from "../review/schema-errors.ts";
-import { type Job, type Order, startDetached } from "../runtime/detached/start.ts";
+import { startDetached } from "../runtime/detached/start.ts";
+import type { Order } from "../runtime/orders.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
 import { REQUEST } from "../runtime/workflows/pipeline.ts";
 import { statusOf } from "./results.ts";
@@ -16,8 +17,8 @@ const idempotency_key = v.optional(
   described(name, "Any text that is unique to this request. Repeating a call with it starts nothing new."),
 );
 
-async function start({ root, journal, casting }: Site, order: Order, given: Job["options"] = {}) {
-  const { id, notices } = await startDetached({ ...order, root, options: { ...casting, ...given } });
+async function start({ root, journal, casting }: Site, order: Order) {
+  const { id, notices } = await startDetached({ root, order, casting });
   return statusOf(journal, id, notices);
 }
 
@@ -31,7 +32,7 @@ function pipeline(workflow: string, description: string, keys: readonly (keyof t
       idempotency_key,
     },
     run: ({ idempotency_key: idempotencyKey, ...input }, site) =>
-      start(site, { type: "run" }, { workflow, input, idempotencyKey }),
+      start(site, { type: "run", workflow, input, idempotencyKey }),
   });
 }
 
@@ -77,7 +78,7 @@ export const STARTING = {
       const found = [workflow, workflow?.replaceAll("_", "-")].find((spelt) => names.includes(spelt as string));
       if (found === undefined)
         throw new Refusal(`There is no saved workflow "${workflow ?? ""}". ${suggest(workflow ?? "", names)}`);
-      return start(site, { type: "run" }, { workflow: found, task, input, approvePlan, idempotencyKey });
+      return start(site, { type: "run", workflow: found, task, input, approvePlan, idempotencyKey });
     },
   }),
 };

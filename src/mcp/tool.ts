@@ -6,13 +6,13 @@ import type { Journal } from "../journal/types.ts";
 import { messageOf } from "../refusal.ts";
 import { described, name } from "../review/config-values.ts";
 import { closedObject } from "../review/schema-errors.ts";
-import type { Job } from "../runtime/detached/start.ts";
+import type { NamedCasting } from "../runtime/detached/start.ts";
 
 /** The repository that a server works in, and the agents that it was started with. */
 export interface Site {
   readonly root: string;
   readonly journal: Journal;
-  readonly casting: Pick<Job["options"], "script" | "model" | "steps">;
+  readonly casting: NamedCasting;
 }
 
 export interface Call extends Site {

@@ -2,7 +2,8 @@ import type { Journal } from "../journal/types.ts";
 import { expireSlots } from "../workspace/git/expiry.ts";
 import { removeRefs, wasApplied } from "../workspace/git/refs.ts";
 import { findRepository } from "../workspace/git/repository.ts";
-import { type RunResult, Summary } from "./summary.ts";
+import type { RunResult } from "./record/result.ts";
+import { Summary } from "./record/summary.ts";
 
 const DAY_MS = 86_400_000;
 

@@ -4,7 +4,7 @@ import { applyToBranch } from "../workspace/git/branch.ts";
 import type { Delivery } from "../workspace/git/merge.ts";
 import { markApplied } from "../workspace/git/refs.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
-import type { RunResult } from "./summary.ts";
+import type { RunResult } from "./record/result.ts";
 
 /** What a run delivered or, failing that, its last approved batch. Null if it wrote nothing. */
 async function changeOf({ git }: Repository, run: RunResult): Promise<Delivery | null> {

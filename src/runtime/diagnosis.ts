@@ -11,9 +11,9 @@ import { openPool } from "../workspace/git/slot.ts";
 import { cacheDirOf } from "../workspace/git/workspace.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { detectTestCommand, projectAt } from "../workspace/toolchain.ts";
-import { type Config, loadConfig } from "./config.ts";
-import { type ListedModel, listModel, listModels } from "./models.ts";
-import { findPreset } from "./presets.ts";
+import { type Config, loadConfig } from "./settings/config.ts";
+import { type ListedModel, listModel, listModels } from "./settings/models.ts";
+import { findPreset } from "./settings/presets.ts";
 
 // Whether a run can work here. Each check is the one that a run would make, so its complaint comes with its fix.
 

@@ -3,18 +3,22 @@ import { isResumable } from "../kernel/step.ts";
 import type { StepSpec } from "../kernel/types.ts";
 import { Refusal } from "../refusal.ts";
 import { suggest } from "../review/schema-errors.ts";
-import type { Roles } from "../stages/types.ts";
+import type { Roles } from "../stages/types/index.ts";
+import type { Product } from "../stages/types/terms.ts";
 import { SEVEN_STAGES } from "../stages/workflow.ts";
+import { abridgeList } from "../text/display.ts";
 import { recast } from "./casting/stored.ts";
-import { whileClaimed } from "./claims.ts";
-import { abridgeList } from "./display.ts";
-import { type History, restore } from "./history.ts";
-import { newRunId, type Opened, withWorkspace } from "./host.ts";
-import { retrace } from "./retrace.ts";
-import { findRun } from "./stored.ts";
-import { launchOf, type RunResult, Summary } from "./summary.ts";
-import { type ResumeOptions, recall, takeUp } from "./take-up.ts";
-import type { Launch } from "./types.ts";
+import { whileClaimed } from "./host/claims.ts";
+import { type Opened, withWorkspace } from "./host/open.ts";
+import { type Course, retrace } from "./host/retrace.ts";
+import { type ResumeOptions, recall, takeUp } from "./host/take-up.ts";
+import { newRunId } from "./ids.ts";
+import { History } from "./record/history.ts";
+import type { Launch } from "./record/launch.ts";
+import { launchOf, startOf } from "./record/launch.ts";
+import type { RunResult } from "./record/result.ts";
+import { findRun } from "./record/stored.ts";
+import { Summary } from "./record/summary.ts";
 
 export interface ForkOptions extends ResumeOptions {
   /** The step to do again. Without it, only what an edit of the workflow has made invalid is. */
@@ -25,9 +29,7 @@ export interface ForkOptions extends ResumeOptions {
 
 /** Starts a new run that keeps an earlier one's work, up to a step or to an edit. The earlier run stays as it is. */
 export async function forkRun(reference: string, { from, attempt = 1, ...options }: ForkOptions): Promise<RunResult> {
-  const source = restore(
-    (await options.journal.read(await findRun(options.journal, reference))) as readonly Entry<Roles>[],
-  );
+  const source = new History(await options.journal.read(await findRun(options.journal, reference)));
   const { id, steps } = new Summary(source.entries).result();
   const count = steps.filter((step) => step.id === from).length;
   if (from !== undefined && count === 0) {
@@ -41,21 +43,16 @@ export async function forkRun(reference: string, { from, attempt = 1, ...options
   return forkAs(newRunId(), source, from === undefined ? undefined : { step: from, attempt }, options);
 }
 
-export const forkAs = (
-  id: string,
-  source: History,
-  from: { step: string; attempt: number } | undefined,
-  options: ResumeOptions,
-) =>
+export const forkAs = (id: string, source: History, from: Course["from"], options: ResumeOptions) =>
   whileClaimed(options.journal, id, options.signal, async (signal) => {
     const { journal } = options;
     const { entries, objects } = await withWorkspace(
       { ...options, signal },
       (opened) => begin(id, source, from, options, { ...opened, signal }),
-      { run: new Summary(source.entries).result().id, entries: source.entries },
+      { run: startOf(source.entries).id, entries: source.entries },
     );
     const save = () => journal.append({ run: id, position: 0, entries, objects });
-    const history = restore(entries);
+    const history = new History(entries);
     if (isResumable(history.state))
       return takeUp(id, history, { ...options, signal }, { casting: options, unsaved: { objects, save } });
     await save();
@@ -65,13 +62,13 @@ export const forkAs = (
 async function begin(
   id: string,
   { entries: earlier, exchanges }: History,
-  from: { step: string; attempt: number } | undefined,
+  from: Course["from"],
   options: ResumeOptions,
   opened: Opened & { readonly signal: AbortSignal },
 ) {
   const { session, objects, notify } = opened;
   const original = new Summary(earlier).result();
-  const first = earlier[0]?.event as Extract<Entry<Roles>["event"], { type: "run-started" }>;
+  const first = startOf(earlier);
   const before = launchOf(earlier);
   // A fork stands alone, so it takes all of the original's objects.
   await objects.load(earlier.flatMap((entry) => entry.objects));
@@ -103,7 +100,7 @@ async function begin(
 
 function planWritersIn(entries: readonly Entry[]): Set<string> {
   const wrotePlan = (output: unknown) =>
-    Object.keys(Object(output).artifacts ?? {}).some((path) => path.endsWith("/plan.md"));
+    Object.keys((output as Product | null)?.artifacts ?? {}).some((path) => path.endsWith("/plan.md"));
   const ended = entries.flatMap(({ decisions }) => decisions).filter((made) => made.type === "step-ended");
   return new Set(ended.filter(({ output }) => wrotePlan(output)).map(({ step }) => step));
 }

@@ -6,9 +6,9 @@ import { Refusal } from "../refusal.ts";
 import { statOf } from "../workspace/files.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { detectPackageCommands, detectTestCommand, projectAt } from "../workspace/toolchain.ts";
-import { CONFIG_FOR_EDITORS } from "./config.ts";
-import { listModels } from "./models.ts";
-import { findPreset } from "./presets.ts";
+import { CONFIG_FOR_EDITORS } from "./settings/config.ts";
+import { listModels } from "./settings/models.ts";
+import { findPreset } from "./settings/presets.ts";
 
 const CONFIG_FILE = "planbound.yaml";
 /** It lies in the repository, so that the path to it holds on every machine and needs no network. */

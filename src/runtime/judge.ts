@@ -8,8 +8,8 @@ import { folderOf, MODE, nameOf } from "../review/paths.ts";
 import { entriesOf, untouchedEntries } from "../review/plan.ts";
 import { REPLIES } from "../review/replies.ts";
 import type { FileChange, PathFacts } from "../review/types.ts";
-import { applyRules, inspect as inspectionOf } from "../stages/batch.ts";
-import { withLockfiles } from "../stages/planner.ts";
+import { applyRules, inspect as inspectionOf } from "../stages/shared/batch.ts";
+import { withLockfiles } from "../stages/shared/lockfiles.ts";
 import { initialWork } from "../stages/workflow.ts";
 import { checked } from "../workflows/faults.ts";
 import { diffTrees } from "../workspace/git/changes.ts";
@@ -19,11 +19,11 @@ import { findRepository, type Repository } from "../workspace/git/repository.ts"
 import { committedTree, stagedTree, takeSnapshot, treesOfRef } from "../workspace/git/snapshot.ts";
 import { isConfigName, readConfigs } from "../workspace/project.ts";
 import { detectTestCommand, TELLING_FILES } from "../workspace/toolchain.ts";
-import { captureBatch } from "./capture.ts";
-import { isBroken, type Pairing, pairUp } from "./comparison.ts";
-import { type Config, loadConfig } from "./config.ts";
-import { inspect } from "./derive.ts";
-import { concealerAt } from "./secrecy.ts";
+import { captureBatch } from "./effects/capture.ts";
+import { inspect } from "./effects/derive.ts";
+import { concealerAt } from "./host/secrecy.ts";
+import { isBroken, type Pairing, pairUp } from "./record/comparison.ts";
+import { type Config, loadConfig } from "./settings/config.ts";
 
 // The Senior Reviewer's rules, with no model and no run. A plan is as a Planner writes it.
 

@@ -7,12 +7,13 @@ import { hashNameOf, ObjectStore } from "../objects/store.ts";
 import { separateCredentials } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { quote } from "../review/text.ts";
-import type { Request, Result, Roles } from "../stages/types.ts";
+import type { Request, Result, Roles } from "../stages/types/index.ts";
 import { step } from "../stages/workflow.ts";
-import { checkGate, inspect, treeAfter } from "./derive.ts";
-import { readReply } from "./replies.ts";
-import { findRun } from "./stored.ts";
-import { type RunResult, Summary } from "./summary.ts";
+import { checkGate, inspect, treeAfter } from "./effects/derive.ts";
+import { readReply } from "./effects/replies.ts";
+import type { RunResult } from "./record/result.ts";
+import { findRun } from "./record/stored.ts";
+import { Summary } from "./record/summary.ts";
 
 export interface ReplayResult extends Omit<RunResult, "status"> {
   /** The run's own status if every decision came out the same. Otherwise `reason` gives the first difference. */

@@ -1,20 +1,21 @@
-import type { Entry } from "../journal/types.ts";
 import { isResumable } from "../kernel/step.ts";
 import { lookUp } from "../kernel/table.ts";
 import type { RunState, StepState } from "../kernel/types.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
 import { suggest } from "../review/schema-errors.ts";
-import { shownId } from "../stages/names.ts";
-import type { Roles } from "../stages/types.ts";
-import { whileClaimed } from "./claims.ts";
+import { shownId } from "../stages/shared/names.ts";
+import type { Roles } from "../stages/types/index.ts";
 import { forkAs } from "./fork.ts";
-import { digestOf, type History, restore } from "./history.ts";
-import { type Opened, RUN_ID_LENGTH } from "./host.ts";
-import type { Arrival } from "./loop.ts";
-import { findRun } from "./stored.ts";
-import { type RunResult, Summary } from "./summary.ts";
-import { type ResumeOptions, type Taking, takeUp } from "./take-up.ts";
+import { whileClaimed } from "./host/claims.ts";
+import type { Arrival } from "./host/loop.ts";
+import type { Opened } from "./host/open.ts";
+import { type ResumeOptions, type Taking, takeUp } from "./host/take-up.ts";
+import { runIdFor } from "./ids.ts";
+import { History } from "./record/history.ts";
+import type { RunResult } from "./record/result.ts";
+import { findRun } from "./record/stored.ts";
+import { Summary } from "./record/summary.ts";
 
 export interface Answer {
   readonly isYes: boolean;
@@ -37,7 +38,7 @@ export const resumeAs = (reference: string, options: ResumeOptions, taking: Taki
     if (!isResumable(state) || isIdle) return new Summary(entries).result();
     // The same edit of the same run leads to the same fork, so that resuming twice repeats nothing.
     async function ifEdited(digest: string): Promise<RunResult> {
-      const fork = digestOf([id, entries.length, digest]).slice(0, RUN_ID_LENGTH);
+      const fork = runIdFor([id, entries.length, digest]);
       const exists = (await options.journal.list({ idPrefix: fork })).length > 0;
       return exists
         ? resumeAs(fork, options, taking)
@@ -81,7 +82,5 @@ async function withHistory(
   work: (id: string, history: History, signal: AbortSignal) => Promise<RunResult>,
 ): Promise<RunResult> {
   const id = await findRun(journal, reference);
-  return whileClaimed(journal, id, signal, async (claimed) =>
-    work(id, restore((await journal.read(id)) as readonly Entry<Roles>[]), claimed),
-  );
+  return whileClaimed(journal, id, signal, async (claimed) => work(id, new History(await journal.read(id)), claimed));
 }

@@ -1,29 +1,20 @@
-import { setTimeout } from "node:timers/promises";
 import { memoryJournal } from "../journal/memory.ts";
-import type { Journal } from "../journal/types.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
-import type { Commands } from "../stages/types.ts";
+import type { Commands } from "../stages/types/index.ts";
 import { initialWork, SEVEN_STAGES } from "../stages/workflow.ts";
 import { memoryWorkspace } from "../workspace/memory.ts";
-import { Busy, whileClaimed } from "./claims.ts";
-import { digestOf, restore } from "./history.ts";
-import {
-  carryOn,
-  confine,
-  type HostOptions,
-  newRunId,
-  type Opened,
-  RUN_ID_LENGTH,
-  setUp,
-  withWorkspace,
-} from "./host.ts";
+import { carryOn } from "./host/carry-on.ts";
+import { Busy, whileClaimed } from "./host/claims.ts";
+import { once, runUnder, type Ticket, ticketFor } from "./host/idempotency.ts";
+import { type HostOptions, type Opened, withWorkspace } from "./host/open.ts";
+import { confine, runsAnyCommand, setUp } from "./host/precautions.ts";
+import { newRunId } from "./ids.ts";
+import { History } from "./record/history.ts";
+import type { Launch } from "./record/launch.ts";
+import type { RunResult } from "./record/result.ts";
 import { resumeAs } from "./resume.ts";
-import { launchOf, type RunResult, Summary } from "./summary.ts";
-import type { Launch } from "./types.ts";
 import type { Programme } from "./workflows/programme.ts";
-
-const POLL_MS = 25;
 
 /** By default the workspace is empty, both it and the journal are in memory, and a built-in script plays the models. */
 export interface RunOptions extends Partial<HostOptions> {
@@ -59,99 +50,63 @@ export async function runWorkflow(given: RunOptions): Promise<RunResult> {
   if (!hasTask && (text !== undefined || workflow === undefined))
     throw new Refusal("There is no task. Say what should change.");
   if (input !== undefined && workflow === undefined) throw new Refusal("The seven stages take a task, and no input.");
-  const key = idempotencyKey === undefined ? undefined : digestOf(idempotencyKey).slice(0, RUN_ID_LENGTH);
 
-  const earlier = key === undefined ? null : await runUnder(key, given, options.journal);
+  const ticket = ticketFor(given);
+  const earlier = ticket && (await runUnder(ticket, options.journal));
   if (earlier) return earlier;
 
   return withWorkspace(options, async (opened) => {
-    const task = redact(text ?? "", opened.conceal);
+    const asked = { task: redact(text ?? "", opened.conceal), input, key: ticket?.id };
     const programme =
       workflow === undefined
-        ? sevenStages(task, options)
-        : await (await import("./workflows/programme.ts")).programmeFor(
-            workflow,
-            { task, input, key },
-            options,
-            opened,
-          );
+        ? sevenStages(asked.task, options)
+        : await (await import("./workflows/programme.ts")).programmeFor(workflow, asked, options, opened);
+    // A pipeline's request may point to an earlier run.
     if ("reads" in programme) return programme.reads;
-    if ("resumes" in programme) return resumeAs(programme.resumes, options, { casting: programme.casting, key });
-    const begin = () => start(programme, key, given, opened);
-    return key === undefined ? begin() : once(key, given, opened.journal, begin);
+    if ("resumes" in programme)
+      return resumeAs(programme.resumes, options, { casting: programme.casting, key: asked.key });
+    const begin = () => start(programme, ticket, given, opened);
+    return ticket ? once(ticket, opened.journal, begin) : begin();
   });
 }
 
-const digestOfRequest = ({ workflow, task, input, approvePlan }: RunOptions) =>
-  digestOf([typeof workflow === "string" ? workflow.replaceAll("_", "-") : workflow, task, input, !!approvePlan]);
-
-/** The run that a key has started, if any. The key is its id. */
-async function runUnder(key: string, options: RunOptions, journal: Journal): Promise<RunResult | null> {
-  const entries = await journal.read(key);
-  if (entries.length === 0) return null;
-  if (launchOf(entries.slice(0, 1)).asked === digestOfRequest(options)) return new Summary(entries).result();
-  throw new Refusal(`That idempotency key started run ${key}, with another request. Use a new key.`);
-}
-
-/** Of two callers only one can claim the run. The other waits for that one's first entry. */
-async function once(
-  id: string,
-  options: RunOptions,
-  journal: Journal,
-  begin: () => Promise<RunResult>,
-): Promise<RunResult> {
-  for (; ; await setTimeout(POLL_MS)) {
-    const run = await runUnder(id, options, journal);
-    if (run) return run;
-    try {
-      if (!(await journal.hasHost(id))) return await begin();
-    } catch (error) {
-      if (!(error instanceof Busy)) throw error;
-    }
-  }
-}
-
+/** All that could refuse the run comes first. Its first event then fixes its steps, its commands and its fence. */
 async function start(
   programme: Programme,
-  key: string | undefined,
-  options: RunOptions,
+  ticket: Ticket | undefined,
+  { approvePlan, recordsBeforeSetup }: RunOptions,
   opened: Opened,
 ): Promise<RunResult> {
   const { session, config, journal } = opened;
   const cast = await opened.castFor(programme.casting, programme.lineup);
-  const id = key ?? newRunId();
+  const id = ticket?.id ?? newRunId();
   const host = { ...opened, run: id, cast, flows: programme.flows, budget: programme.budget ?? opened.budget };
   const steps = await programme.stepsFor(host);
 
   const { base, lockfiles } = session;
   const commands = chooseCommands(opened, programme);
-  const runsCommands =
-    programme.hasCommands || (programme.mayWrite && (commands.test ?? commands.setup ?? commands.lock) !== null);
+  const runsCommands = runsAnyCommand(programme, commands);
   const precautions = { runsCommands, wasReal: false, copy: programme.settings.copy_files };
   host.cast = await confine(opened, cast, precautions);
-  if (runsCommands && !options.recordsBeforeSetup) await setUp(opened, commands, base);
+  if (runsCommands && !recordsBeforeSetup) await setUp(opened, commands, base);
 
   await session.keep(id, base, new Map(), []);
   const { task, title, launched: workflow } = programme;
   const fence = { allow: config.allow, protect: config.protect, unprotect: config.unprotect };
-  const work = initialWork({
-    task,
-    fence,
-    commands,
-    base,
-    lockfiles,
-    approvesPlans: options.approvePlan || programme.approvesPlans,
-  });
-  const launch: Launch = { ...cast.stored, runsCommands, asked: key && digestOfRequest(options), workflow };
+  const approvesPlans = approvePlan || programme.approvesPlans;
+  const work = initialWork({ task, fence, commands, base, lockfiles, approvesPlans });
+  const launch: Launch = { ...cast.stored, runsCommands, asked: ticket?.asked, workflow };
   const event = { type: "run-started", id, title, steps, work, budget: host.budget, launch, atMs: Date.now() } as const;
   return whileClaimed(journal, id, opened.signal, async (signal, cancel) => {
-    if (key !== undefined && (await journal.read(id)).length > 0) throw new Busy(`Run ${id} has just been started.`);
-    const isSetUpLate = runsCommands && options.recordsBeforeSetup;
+    if (ticket && (await journal.read(id)).length > 0) throw new Busy(`Run ${id} has just been started.`);
     // After a failure it never resolves, so that no step begins.
-    const ready = isSetUpLate
-      ? new Promise<void>((resolve) => setUp({ ...opened, signal }, commands, base).then(resolve, cancel))
-      : undefined;
-    return carryOn({ ...host, signal, ready, precautions }, restore([]), [{ event, objects: opened.objects.touched }]);
+    const ready =
+      runsCommands && recordsBeforeSetup
+        ? new Promise<void>((resolve) => setUp({ ...opened, signal }, commands, base).then(resolve, cancel))
+        : undefined;
+    return carryOn({ ...host, signal, ready, precautions }, new History(), [
+      { event, objects: opened.objects.touched },
+    ]);
   });
 }
 

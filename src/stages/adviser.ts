@@ -1,10 +1,10 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import type { Advice } from "../review/advice.ts";
-import { done } from "./outcomes.ts";
-import { ask } from "./questions.ts";
-import { defineRole } from "./role.ts";
-import type { Desk } from "./types.ts";
+import { done } from "./shared/outcomes.ts";
+import { ask } from "./shared/questions.ts";
+import { defineRole } from "./shared/role.ts";
+import type { Desk } from "./types/index.ts";
 
 // The roles that think before any code is written. Each reads, answers once, and is heard by all later steps.
 

@@ -1,16 +1,16 @@
 import { match, P } from "ts-pattern";
 import type { Finding, Outcome, StageStarted } from "../kernel/types.ts";
 import { NO_PLAN, type Plan } from "../review/plan.ts";
-import { batchFrom, describeBrokenRules } from "./batch.ts";
 import { describeNeeds } from "./coder.ts";
-import { bindInputs, conclude, faceGates, type GateAsks, hearGate, noteResult, UNGATED } from "./gated.ts";
-import { inspectNoted, type Landing, type LandingAsks, type LandingNotes, land, UNLANDED } from "./landing.ts";
-import { ownId, shownId } from "./names.ts";
-import { again, delegate, done, ended, failed } from "./outcomes.ts";
-import { ask, assignmentOf, MAX_AMENDMENTS, MAX_ATTEMPTS, passOn } from "./questions.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { AgentTerms, PlannerTerms } from "./terms.ts";
-import type { Assignment, Desk, ResultOf } from "./types.ts";
+import { batchFrom, describeBrokenRules } from "./shared/batch.ts";
+import { bindInputs, conclude, faceGates, type GateAsks, hearGate, noteResult, UNGATED } from "./shared/gated.ts";
+import { inspectNoted, type Landing, type LandingAsks, type LandingNotes, land, UNLANDED } from "./shared/landing.ts";
+import { ownId, shownId } from "./shared/names.ts";
+import { again, delegate, done, ended, failed } from "./shared/outcomes.ts";
+import { ask, assignmentOf, MAX_AMENDMENTS, MAX_ATTEMPTS, passOn } from "./shared/questions.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import type { Assignment, Desk, ResultOf } from "./types/index.ts";
+import type { AgentTerms, PlannerTerms } from "./types/terms.ts";
 
 type Asks = "work" | "answer" | "delegated" | LandingAsks | GateAsks;
 

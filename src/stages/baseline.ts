@@ -1,7 +1,7 @@
 import { match } from "ts-pattern";
-import { done } from "./outcomes.ts";
-import { defineRole } from "./role.ts";
-import { testOf } from "./verification.ts";
+import { done } from "./shared/outcomes.ts";
+import { defineRole } from "./shared/role.ts";
+import { testOf } from "./shared/verification.ts";
 
 /** Tests the untouched tree before any model is called. A failure stops nothing, since mending it may be the task. */
 export const baseline = defineRole<"test">((event, { work, next }) =>

@@ -3,13 +3,13 @@ import type { Outcome, StepSpec } from "../kernel/types.ts";
 import { conclusionOf } from "../review/advice.ts";
 import { NO_PLAN } from "../review/plan.ts";
 import { valueAt } from "../review/values.ts";
-import { recordArtifacts } from "./batch.ts";
-import { adopt, ownId } from "./names.ts";
-import { delegate, done, ended } from "./outcomes.ts";
-import { MAX_ATTEMPTS } from "./questions.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { ChecklistTerms, HumanTerms, Product, Terms } from "./terms.ts";
-import type { Desk, ResultOf, Tick } from "./types.ts";
+import { recordArtifacts } from "./shared/batch.ts";
+import { adopt, ownId } from "./shared/names.ts";
+import { delegate, done, ended } from "./shared/outcomes.ts";
+import { MAX_ATTEMPTS } from "./shared/questions.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import type { Desk, ResultOf, Tick } from "./types/index.ts";
+import type { ChecklistTerms, HumanTerms, Product, Terms } from "./types/terms.ts";
 
 type Asks = "tick" | "delegated";
 

@@ -1,10 +1,10 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
-import { batchFrom } from "./batch.ts";
-import { back, done } from "./outcomes.ts";
-import { ask } from "./questions.ts";
-import { defineRole } from "./role.ts";
-import type { Desk, Outputs, ResultOf } from "./types.ts";
+import { batchFrom } from "./shared/batch.ts";
+import { back, done } from "./shared/outcomes.ts";
+import { ask } from "./shared/questions.ts";
+import { defineRole } from "./shared/role.ts";
+import type { Desk, Outputs, ResultOf } from "./types/index.ts";
 
 /** Proposes one batch, or asks the Planner for what the plan lacks. */
 export const coder = defineRole<"code">((event, desk) =>

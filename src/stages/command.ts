@@ -1,6 +1,6 @@
 import { match, P } from "ts-pattern";
 import type { StageStarted } from "../kernel/types.ts";
-import { describeBrokenRules } from "./batch.ts";
+import { describeBrokenRules } from "./shared/batch.ts";
 import {
   bindInputs,
   faceGates,
@@ -11,13 +11,13 @@ import {
   runOf,
   turnDown,
   UNGATED,
-} from "./gated.ts";
-import { inspectNoted, type LandingAsks, type LandingNotes, land, UNLANDED } from "./landing.ts";
-import { shownId } from "./names.ts";
-import { ended, failed } from "./outcomes.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { CommandTerms } from "./terms.ts";
-import type { Desk, ResultOf, Run } from "./types.ts";
+} from "./shared/gated.ts";
+import { inspectNoted, type LandingAsks, type LandingNotes, land, UNLANDED } from "./shared/landing.ts";
+import { shownId } from "./shared/names.ts";
+import { ended, failed } from "./shared/outcomes.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import type { Desk, ResultOf, Run } from "./types/index.ts";
+import type { CommandTerms } from "./types/terms.ts";
 
 type Asks = LandingAsks | GateAsks;
 type CommandDesk = Desk<CommandTerms, LandingNotes>;

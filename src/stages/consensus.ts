@@ -3,12 +3,12 @@ import type { StepSpec } from "../kernel/types.ts";
 import { type Approach, type Ballot, STANCES, tally } from "../review/advice.ts";
 import type { Reply } from "../review/replies.ts";
 import { record } from "./adviser.ts";
-import { namer } from "./names.ts";
-import { delegate, done, failed } from "./outcomes.ts";
-import { ask } from "./questions.ts";
-import { defineRole } from "./role.ts";
-import type { ConsensusTerms, VoterTerms } from "./terms.ts";
-import type { Desk } from "./types.ts";
+import { namer } from "./shared/names.ts";
+import { delegate, done, failed } from "./shared/outcomes.ts";
+import { ask } from "./shared/questions.ts";
+import { defineRole } from "./shared/role.ts";
+import type { Desk } from "./types/index.ts";
+import type { ConsensusTerms, VoterTerms } from "./types/terms.ts";
 
 /** Members go by their stances, so that another agent can take the place of one that failed. */
 export function votersOf(id: string, { stances, panel, seat, ...shared }: ConsensusTerms): StepSpec[] {

@@ -1,12 +1,12 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import type { Finding, Outcome } from "../kernel/types.ts";
-import { applyRules, batchFrom, inspect, write } from "./batch.ts";
-import { done } from "./outcomes.ts";
-import { ask } from "./questions.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { Batch, Candidate, Desk, Outputs, ResultOf, Test } from "./types.ts";
-import { afterTest, testOf, untested, type Verdict } from "./verification.ts";
+import { applyRules, batchFrom, inspect, write } from "./shared/batch.ts";
+import { done } from "./shared/outcomes.ts";
+import { ask } from "./shared/questions.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import { afterTest, testOf, untested, type Verdict } from "./shared/verification.ts";
+import type { Batch, Candidate, Desk, Outputs, ResultOf, Test } from "./types/index.ts";
 
 type Asks = "document" | "inspect" | "write" | "test";
 

@@ -1,10 +1,10 @@
 import { match } from "ts-pattern";
 import type { Outcome, StepOutput, StepSpec } from "../kernel/types.ts";
-import { adopt, ROOT, shownId } from "./names.ts";
-import { askPerson, declined, delegate, done, ended } from "./outcomes.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { FlowTerms, GatedTerms, Product, Scope } from "./terms.ts";
-import type { Desk, FlowEnding } from "./types.ts";
+import { adopt, ROOT, shownId } from "./shared/names.ts";
+import { askPerson, declined, delegate, done, ended } from "./shared/outcomes.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import type { Desk, FlowEnding } from "./types/index.ts";
+import type { FlowTerms, GatedTerms, Product, Scope } from "./types/terms.ts";
 
 type Asks = "advance" | "delegated" | "waiting";
 

@@ -1,8 +1,8 @@
 import { match } from "ts-pattern";
-import { adopt } from "./names.ts";
-import { delegate, done } from "./outcomes.ts";
-import { defineRole } from "./role.ts";
-import type { GraphTerms, Product } from "./terms.ts";
+import { adopt } from "./shared/names.ts";
+import { delegate, done } from "./shared/outcomes.ts";
+import { defineRole } from "./shared/role.ts";
+import type { GraphTerms, Product } from "./types/terms.ts";
 
 /** Conducts a workflow whose steps are all known at its start. Its result is that of the last step that none builds on. */
 export const graph = defineRole<"delegated", GraphTerms>((event, { terms: { steps, scope } }) =>

@@ -1,9 +1,9 @@
 import { match } from "ts-pattern";
-import { shownId } from "./names.ts";
-import { askPerson, declined, done } from "./outcomes.ts";
-import { passOn } from "./questions.ts";
-import { defineRole } from "./role.ts";
-import type { HumanTerms, Product } from "./terms.ts";
+import { shownId } from "./shared/names.ts";
+import { askPerson, declined, done } from "./shared/outcomes.ts";
+import { passOn } from "./shared/questions.ts";
+import { defineRole } from "./shared/role.ts";
+import type { HumanTerms, Product } from "./types/terms.ts";
 
 /** Parks the run until a person says yes or no. */
 export const human = defineRole<"waiting", HumanTerms>((event, desk) =>

@@ -2,11 +2,11 @@ import { match } from "ts-pattern";
 import type { Ending, Finding } from "../kernel/types.ts";
 import { mergeOpinions, type Opinion } from "../review/panel.ts";
 import { gapsIn, SOLID, verdictOf } from "../review/rubric.ts";
-import { delegate, done } from "./outcomes.ts";
-import { ask } from "./questions.ts";
-import { type Answer, defineRole, type Move } from "./role.ts";
-import type { PanelistTerms, ReviewTerms, Seat } from "./terms.ts";
-import type { Desk, Outputs, Review } from "./types.ts";
+import { delegate, done } from "./shared/outcomes.ts";
+import { ask } from "./shared/questions.ts";
+import { type Answer, defineRole, type Move } from "./shared/role.ts";
+import type { Desk, Outputs, Review } from "./types/index.ts";
+import type { PanelistTerms, ReviewTerms, Seat } from "./types/terms.ts";
 
 // How a change is scored on the rubric: by a step's one agent, or by a panel whose members do not see one another.
 

@@ -1,13 +1,13 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import type { Finding, Outcome } from "../kernel/types.ts";
-import { lockfileEntries } from "../review/lockfiles.ts";
 import { entriesOf, type Plan, type PlanEntry, untouchedEntries } from "../review/plan.ts";
-import { askPerson, declined, done } from "./outcomes.ts";
-import { ask, assignmentOf } from "./questions.ts";
-import { defineRole } from "./role.ts";
-import type { PlannerTerms } from "./terms.ts";
-import type { Assignment, Desk, Work } from "./types.ts";
+import { withLockfiles } from "./shared/lockfiles.ts";
+import { askPerson, declined, done } from "./shared/outcomes.ts";
+import { ask, assignmentOf } from "./shared/questions.ts";
+import { defineRole } from "./shared/role.ts";
+import type { Assignment, Desk, Work } from "./types/index.ts";
+import type { PlannerTerms } from "./types/terms.ts";
 
 type PlannerDesk = Desk<PlannerTerms, { plan: Plan | null }>;
 
@@ -53,14 +53,6 @@ const describeForApproval = (plan: Plan) =>
     `Go ahead with this plan? ${plan.summary}`.trim(),
     ...entriesOf(plan).map(({ path, action }) => `  ${action} ${path}`),
   ].join("\n");
-
-/** Adds the entries that follow from a plan, so that everything which may change can be read in it. */
-export function withLockfiles(plan: Plan, work: Work, inherited: readonly PlanEntry[] = []): Plan {
-  const lockfiles = lockfileEntries(plan.paths, work.lockfiles, work.commands.lock !== null);
-  const keyOf = ({ path, action, lockfileOf }: PlanEntry) => JSON.stringify([path, action, lockfileOf]);
-  const entries = new Map([...plan.paths, ...lockfiles, ...inherited].map((entry) => [keyOf(entry), entry]));
-  return { ...plan, paths: [...entries.values()] };
-}
 
 /** A new plan cannot unwrite a batch, so it inherits the entries that the written change rests on. */
 function alreadyUsed({ plan, written }: Work): PlanEntry[] {

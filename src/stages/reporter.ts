@@ -1,8 +1,8 @@
 import { match, P } from "ts-pattern";
 import { entriesOf, untouchedEntries } from "../review/plan.ts";
-import { done, ended } from "./outcomes.ts";
-import { defineRole } from "./role.ts";
-import type { Outputs, Work, Written } from "./types.ts";
+import { done, ended } from "./shared/outcomes.ts";
+import { defineRole } from "./shared/role.ts";
+import type { Outputs, Work, Written } from "./types/index.ts";
 
 /** Runs last, whatever happened, and says what is delivered: a tree whose own tests did not fail, or nothing. */
 export const reporter = defineRole<never>(({ ending }, { work }) =>

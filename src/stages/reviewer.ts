@@ -1,9 +1,9 @@
 import { match, P } from "ts-pattern";
 import type { Ending } from "../kernel/types.ts";
-import { back, declined, done, ended } from "./outcomes.ts";
 import { objectionsOf, reviewFrom, type ScoringAsks, seekScores } from "./panel.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { ReviewTerms } from "./terms.ts";
+import { back, declined, done, ended } from "./shared/outcomes.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import type { ReviewTerms } from "./types/terms.ts";
 
 type Asks = "survey" | ScoringAsks;
 

@@ -2,13 +2,14 @@ import { castDraft } from "immer";
 import { match, P } from "ts-pattern";
 import type { Ending, Finding, Outcome } from "../kernel/types.ts";
 import { EMPTY_PROPOSAL } from "../review/rules.ts";
-import { applyRules, describeBrokenRules, describeLockFailure, inspect, lockFor } from "./batch.ts";
-import { back, done, ended, failed } from "./outcomes.ts";
 import { objectionsOf, reviewFrom, type ScoringAsks, seekScores } from "./panel.ts";
-import { defineRole, type Move } from "./role.ts";
-import type { ReviewTerms } from "./terms.ts";
-import type { Batch, Candidate, Desk, Outputs, ResultOf, Review } from "./types.ts";
-import { describeExit } from "./verification.ts";
+import { applyRules, describeBrokenRules, inspect } from "./shared/batch.ts";
+import { describeLockFailure, lockFor } from "./shared/lockfiles.ts";
+import { back, done, ended, failed } from "./shared/outcomes.ts";
+import { defineRole, type Move } from "./shared/role.ts";
+import { describeExit } from "./shared/verification.ts";
+import type { Batch, Candidate, Desk, Outputs, ResultOf, Review } from "./types/index.ts";
+import type { ReviewTerms } from "./types/terms.ts";
 
 type Asks = "inspect" | "lock" | ScoringAsks;
 

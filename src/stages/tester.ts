@@ -1,11 +1,11 @@
 import { castDraft } from "immer";
 import { match } from "ts-pattern";
 import type { Ending, Outcome } from "../kernel/types.ts";
-import { back, done, ended, failed } from "./outcomes.ts";
-import { defineRole } from "./role.ts";
-import type { TesterTerms } from "./terms.ts";
-import type { Desk, Test, Written } from "./types.ts";
-import { afterTest, testOf, untested, type Verdict } from "./verification.ts";
+import { back, done, ended, failed } from "./shared/outcomes.ts";
+import { defineRole } from "./shared/role.ts";
+import { afterTest, testOf, untested, type Verdict } from "./shared/verification.ts";
+import type { Desk, Test, Written } from "./types/index.ts";
+import type { TesterTerms } from "./types/terms.ts";
 
 /** Runs the test command on the written tree. A failure goes back to the batch's author, and the tree stays. */
 export const tester = defineRole<"test", TesterTerms, { verdict?: Verdict }>((event, desk) => {

@@ -12,16 +12,16 @@ import { documenter } from "./documenter.ts";
 import { flow } from "./flow.ts";
 import { graph } from "./graph.ts";
 import { human } from "./human.ts";
-import { ownId, ROOT } from "./names.ts";
 import { panelist } from "./panel.ts";
 import { planner } from "./planner.ts";
-import { MAX_AMENDMENTS, MAX_ATTEMPTS } from "./questions.ts";
 import { reporter } from "./reporter.ts";
 import { reviewer } from "./reviewer.ts";
 import { seniorReviewer } from "./senior-reviewer.ts";
-import type { TesterTerms } from "./terms.ts";
+import { ownId, ROOT } from "./shared/names.ts";
+import { MAX_AMENDMENTS, MAX_ATTEMPTS } from "./shared/questions.ts";
 import { tester } from "./tester.ts";
-import type { Roles, Work } from "./types.ts";
+import type { Roles, Work } from "./types/index.ts";
+import type { TesterTerms } from "./types/terms.ts";
 import { writer } from "./writer.ts";
 
 /** The pure core of a run: `step(state, event)` gives the next state, the effects to perform and the decisions made. */

@@ -1,8 +1,8 @@
 import { match } from "ts-pattern";
-import { recordWritten, write } from "./batch.ts";
-import { done, failed } from "./outcomes.ts";
-import { defineRole } from "./role.ts";
-import type { Outputs } from "./types.ts";
+import { recordWritten, write } from "./shared/batch.ts";
+import { done, failed } from "./shared/outcomes.ts";
+import { defineRole } from "./shared/role.ts";
+import type { Outputs } from "./types/index.ts";
 
 /** Writes exactly the approved batch as a new tree. A tree exists whole or not at all. */
 export const writer = defineRole<"write">((event, desk) => {

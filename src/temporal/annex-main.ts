@@ -1,5 +1,5 @@
 import { messageOf } from "../refusal.ts";
-import { plain } from "../runtime/display.ts";
+import { plain } from "../text/display.ts";
 import type { Order, Reply } from "./annex.ts";
 import { Courier } from "./courier.ts";
 import { Engagement } from "./engagement.ts";

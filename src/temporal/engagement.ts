@@ -1,12 +1,12 @@
 import { setTimeout } from "node:timers/promises";
 import type { Effect } from "../kernel/types.ts";
 import { messageOf, Refusal } from "../refusal.ts";
-import { errored } from "../runtime/consult.ts";
-import { digestOf } from "../runtime/history.ts";
-import { confine, setUp } from "../runtime/host.ts";
-import { perform } from "../runtime/perform.ts";
-import type { Host } from "../runtime/types.ts";
-import type { Roles } from "../stages/types.ts";
+import { errored } from "../runtime/effects/consult.ts";
+import { perform } from "../runtime/effects/perform.ts";
+import { confine, setUp } from "../runtime/host/precautions.ts";
+import type { Host } from "../runtime/host/types.ts";
+import { digestOf } from "../runtime/ids.ts";
+import type { Roles } from "../stages/types/index.ts";
 import type { Courier } from "./courier.ts";
 import { Desk } from "./desk.ts";
 import { extendLedger, shipmentOf } from "./ledger.ts";

@@ -1,5 +1,5 @@
 import type { Entry } from "../journal/types.ts";
-import type { Roles } from "../stages/types.ts";
+import type { Roles } from "../stages/types/index.ts";
 import { readWithoutLimit } from "../workspace/git/objects.ts";
 import type { Courier } from "./courier.ts";
 import type { Ledger, Shipment } from "./types.ts";

@@ -1,5 +1,6 @@
 import type { Entry, Journal } from "../journal/types.ts";
-import type { Roles } from "../stages/types.ts";
+import { launchIn } from "../runtime/record/launch.ts";
+import type { Roles } from "../stages/types/index.ts";
 import { readWithoutLimit } from "../workspace/git/objects.ts";
 import { keepTrees } from "../workspace/git/refs.ts";
 import { Courier, type Link } from "./courier.ts";
@@ -63,8 +64,7 @@ export class Mirror {
     const isFirstNeeded = (id: string) => !this.#journaled.has(id) && !needed.has(id) && needed.add(id);
     const entries = (await readLedger(this.courier, ledger, position)).map(({ event, decisions, objects }) => ({
       // One server has different addresses for different machines, so each journal notes the one that it used.
-      event:
-        "launch" in event ? { ...event, launch: { ...Object(event.launch), temporal: this.service.place } } : event,
+      event: "launch" in event ? { ...event, launch: { ...launchIn(event), temporal: this.service.place } } : event,
       decisions,
       objects: objects.filter(isFirstNeeded),
     }));

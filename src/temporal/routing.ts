@@ -1,7 +1,7 @@
 import type { Effect } from "../kernel/types.ts";
 import { type Casting, choose } from "../runtime/casting/choice.ts";
-import type { Config } from "../runtime/config.ts";
-import type { Roles } from "../stages/types.ts";
+import type { Config } from "../runtime/settings/config.ts";
+import type { Roles } from "../stages/types/index.ts";
 import type { Terms } from "./types.ts";
 
 export const WORKFLOW_TYPE = "planbound";

@@ -7,7 +7,7 @@ import {
 } from "@temporalio/client";
 import type { Status } from "../kernel/types.ts";
 import { Refusal } from "../refusal.ts";
-import type { TemporalPlace } from "../runtime/types.ts";
+import type { TemporalPlace } from "../runtime/record/launch.ts";
 import { DELIVER_SIGNAL, runOf, WORKFLOW_TYPE, workflowIdOf } from "./routing.ts";
 import { describeError, type Settings, unreachable } from "./settings.ts";
 import type { Checkpoint, Delivery, Memo } from "./types.ts";

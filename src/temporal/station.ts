@@ -3,7 +3,7 @@ import { ObjectStore } from "../objects/store.ts";
 import { readFoldersAbove } from "../objects/tree.ts";
 import type { ReadyCast } from "../runtime/casting/cast.ts";
 import type { Casting } from "../runtime/casting/choice.ts";
-import { type Opened, withWorkspace } from "../runtime/host.ts";
+import { type Opened, withWorkspace } from "../runtime/host/open.ts";
 import { diffTrees } from "../workspace/git/changes.ts";
 import { openJobs } from "../workspace/git/jobs.ts";
 import { readObjects } from "../workspace/git/objects.ts";

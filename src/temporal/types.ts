@@ -2,8 +2,8 @@ import type { Entry } from "../journal/types.ts";
 import type { Usage } from "../kernel/budget.ts";
 import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import type { StoredCasting } from "../runtime/casting/stored.ts";
-import type { Config } from "../runtime/config.ts";
-import type { Result, Roles } from "../stages/types.ts";
+import type { Config } from "../runtime/settings/config.ts";
+import type { Result, Roles } from "../stages/types/index.ts";
 
 // What passes through Temporal. Files, replies and logs never do: they travel as commits on the git remote.
 

@@ -16,7 +16,7 @@ import { isLive, isOpenKey } from "../kernel/step.ts";
 import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import { SCRIPTED } from "../models/types.ts";
 import { valueAt } from "../review/values.ts";
-import type { Roles } from "../stages/types.ts";
+import type { Roles } from "../stages/types/index.ts";
 import { step } from "../stages/workflow.ts";
 import { DELIVER_SIGNAL, isScripted, needsHistory, queueFor, quickQueueOf } from "./routing.ts";
 import type {

@@ -5,8 +5,8 @@ import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
 import { toPlanEntry } from "../review/plan.ts";
 import type { Scores } from "../review/rubric.ts";
 import type { PathFacts } from "../review/types.ts";
-import { ANSWER_TO } from "../stages/role.ts";
-import type { Result, Roles } from "../stages/types.ts";
+import { ANSWER_TO } from "../stages/shared/role.ts";
+import type { Result, Roles } from "../stages/types/index.ts";
 import { initialWork, SEVEN_STAGES, step } from "../stages/workflow.ts";
 import { reviews } from "./replies.ts";
 

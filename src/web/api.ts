@@ -5,16 +5,17 @@ import type { Message } from "../models/types.ts";
 import { redact } from "../process/credentials.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import { count, name } from "../review/config-values.ts";
-import { Archive } from "../runtime/archive.ts";
-import { cancelRun } from "../runtime/claims.ts";
-import { abridgePairings, type Pairing } from "../runtime/comparison.ts";
-import { type Job, type Order, startDetached } from "../runtime/detached/start.ts";
-import { plain } from "../runtime/display.ts";
-import { abridge } from "../runtime/markdown.ts";
-import { titleOf } from "../runtime/outcomes.ts";
-import { concealerAt } from "../runtime/secrecy.ts";
-import { findRun, markOrphans } from "../runtime/stored.ts";
-import type { Trace } from "../runtime/trace.ts";
+import { cancelRun } from "../runtime/cancel.ts";
+import { type NamedCasting, startDetached } from "../runtime/detached/start.ts";
+import { concealerAt } from "../runtime/host/secrecy.ts";
+import type { Order } from "../runtime/orders.ts";
+import { Archive } from "../runtime/record/archive.ts";
+import { abridgePairings, type Pairing } from "../runtime/record/comparison.ts";
+import { titleOf } from "../runtime/record/outcomes.ts";
+import { findRun, markOrphans } from "../runtime/record/stored.ts";
+import type { Trace } from "../runtime/record/trace.ts";
+import { plain } from "../text/display.ts";
+import { abridge } from "../text/markdown.ts";
 import { checked } from "../workflows/faults.ts";
 import { detailOf, momentOf } from "./detail.ts";
 import { type Site, watchRuns } from "./watch.ts";
@@ -70,9 +71,9 @@ export function apiFor(site: Site): Hono {
   const batchAt = (trace: Trace, index: string) =>
     found(trace.batches.get(found(trace.summary.attempts()[Number(index)], "attempt")), "batch");
 
-  async function steer(context: Context, order: (run: string) => Order, options: Job["options"] = {}) {
+  async function steer(context: Context, order: (run: string) => Order, casting?: NamedCasting) {
     const run = await findRun(journal, context.req.param("run") as string);
-    return send(context, await startDetached({ ...order(run), root, options }));
+    return send(context, await startDetached({ root, order: order(run), casting }));
   }
 
   return new Hono()

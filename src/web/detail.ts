@@ -5,15 +5,15 @@ import { CRITERIA } from "../review/rubric.ts";
 import { maskSecrets } from "../review/source/secrets.ts";
 import { asText } from "../review/values.ts";
 import { REHEARSAL_NOTICE } from "../runtime/casting/notices.ts";
-import { isBroken } from "../runtime/comparison.ts";
-import { abridge } from "../runtime/markdown.ts";
-import { describeAttempt, describeResult, describeTests, titleOf } from "../runtime/outcomes.ts";
-import { adviceIn } from "../runtime/pipeline-result.ts";
+import { isBroken } from "../runtime/record/comparison.ts";
+import { describeAttempt, describeResult, describeTests, titleOf } from "../runtime/record/outcomes.ts";
+import { adviceIn } from "../runtime/record/pipeline-result.ts";
+import type { LiveRun } from "../runtime/record/stored.ts";
+import type { Attempt } from "../runtime/record/summary.ts";
+import type { Trace } from "../runtime/record/trace.ts";
 import { inWords, reviewsOf } from "../runtime/report/review.ts";
 import { describeTestVerdicts, testRunsIn } from "../runtime/report/tests.ts";
-import type { LiveRun } from "../runtime/stored.ts";
-import type { Attempt } from "../runtime/summary.ts";
-import type { Trace } from "../runtime/trace.ts";
+import { abridge } from "../text/markdown.ts";
 import { graphOf } from "./graph.ts";
 
 // What the viewer is sent of a run. All that is bulky is left for a request of its own.

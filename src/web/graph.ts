@@ -1,7 +1,7 @@
 import { lookUp, valuesOf } from "../kernel/table.ts";
 import type { StepState } from "../kernel/types.ts";
-import type { Trace } from "../runtime/trace.ts";
-import { ownId, ROOT, shownId } from "../stages/names.ts";
+import type { Trace } from "../runtime/record/trace.ts";
+import { ownId, ROOT, shownId } from "../stages/shared/names.ts";
 
 export interface GraphNode {
   /** The kernel's id, and the one that users know. */

@@ -1,6 +1,6 @@
 import type { Journal } from "../journal/types.ts";
-import { findRun, withLiveness } from "../runtime/stored.ts";
-import { Trace } from "../runtime/trace.ts";
+import { findRun, withLiveness } from "../runtime/record/stored.ts";
+import { Trace } from "../runtime/record/trace.ts";
 
 const KEPT_RUNS = 8;
 

@@ -33,7 +33,7 @@ const pattern = v.pipe(
   compiles("a pattern that RE2 can run, which rules out look-arounds and back-references", compilePattern),
 );
 
-export const GATES = [
+const GATES = [
   closedObject({ type: v.literal("exit_code") }),
   closedObject({ type: v.literal("output_contains"), value: text }),
   closedObject({ type: v.literal("json_schema"), schema: jsonSchema }),

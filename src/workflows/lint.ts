@@ -1,7 +1,7 @@
 import { match } from "ts-pattern";
 import type { StepSpec } from "../kernel/types.ts";
 import { compilePattern } from "../review/matchers.ts";
-import type { CommandTerms, Gate } from "../stages/terms.ts";
+import type { CommandTerms, Gate } from "../stages/types/terms.ts";
 import { located } from "./faults.ts";
 import { gatesOf } from "./outline.ts";
 import type { Workflow } from "./types.ts";

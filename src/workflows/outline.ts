@@ -1,5 +1,5 @@
 import type { StepSpec } from "../kernel/types.ts";
-import type { GatedTerms } from "../stages/terms.ts";
+import type { GatedTerms } from "../stages/types/terms.ts";
 import type { StepState, Workflow } from "./types.ts";
 
 export const isToDo = ({ state }: { readonly state: StepState }) => state === "pending" || state === "blocked";

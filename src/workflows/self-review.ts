@@ -1,5 +1,5 @@
 import type { StepSpec } from "../kernel/types.ts";
-import type { AgentTerms } from "../stages/terms.ts";
+import type { AgentTerms } from "../stages/types/terms.ts";
 
 // An agent step does not say what it is for, so its name has to.
 

@@ -6,7 +6,7 @@ import { joinPath } from "../review/paths.ts";
 import type { Declared } from "../review/scope.ts";
 import type { JsonSchema } from "../review/types.ts";
 import { VERDICT_SCHEMA } from "../review/values.ts";
-import type { AgentTerms, CommandTerms, Gate, GatedTerms, ReviewTerms, Seat } from "../stages/terms.ts";
+import type { AgentTerms, CommandTerms, Gate, GatedTerms, ReviewTerms, Seat } from "../stages/types/terms.ts";
 import type { WrittenGate } from "./gates.ts";
 import type { COMMANDING, OptionsOf, RETRYING, SEATING, WORKING } from "./options.ts";
 import type { Defaults } from "./types.ts";

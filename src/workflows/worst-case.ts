@@ -1,9 +1,9 @@
 import { match } from "ts-pattern";
 import type { StepSpec } from "../kernel/types.ts";
 import { votersOf } from "../stages/consensus.ts";
-import { MAX_VERIFICATIONS } from "../stages/gated.ts";
-import { MAX_AMENDMENTS, MAX_ATTEMPTS, MAX_CORRECTIONS, MAX_READINGS } from "../stages/questions.ts";
-import type { AgentTerms, ConsensusTerms, ReviewTerms } from "../stages/terms.ts";
+import { MAX_VERIFICATIONS } from "../stages/shared/gated.ts";
+import { MAX_AMENDMENTS, MAX_ATTEMPTS, MAX_CORRECTIONS, MAX_READINGS } from "../stages/shared/questions.ts";
+import type { AgentTerms, ConsensusTerms, ReviewTerms } from "../stages/types/terms.ts";
 import { isToDo } from "./outline.ts";
 import type { Outlined } from "./types.ts";
 

@@ -7,7 +7,7 @@ import { nextAfter, viewNext } from "../../src/cli/next.ts";
 import { viewPairings } from "../../src/cli/pairings.ts";
 import { Screen } from "../../src/cli/screen.ts";
 import { scripted } from "../../src/index.ts";
-import { pairUp } from "../../src/runtime/comparison.ts";
+import { pairUp } from "../../src/runtime/record/comparison.ts";
 import { project } from "../support/cli.ts";
 import { plan, proposal, put, runScript } from "../support/runs.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { createStep, initialState } from "../../src/index.ts";
+import { createStep, initialState } from "../../src/kernel/step.ts";
 import { lower } from "../../src/kernel/budget.ts";
 
 const DONE = { type: "done", output: null, findings: [] };
@@ -100,23 +100,6 @@ describe("scheduling", () => {
 
   it("fails a step that would otherwise wait for ever", () => {
     expect(start([job("a")]).end("a", null).state.ending.reason).toBe('Step a could not use a "told" event.');
-  });
-});
-
-describe("steps added mid-run", () => {
-  it("may depend on finished and unfinished steps, and are added only once", () => {
-    const added = { type: "steps-added", steps: [job("c", ["a"]), job("d", ["b", "c"])] };
-    const run = start([job("a"), job("b"), LAST])
-      .end("a")
-      .send(added);
-    const { state } = run;
-    expect(run.send(added).state).toBe(state);
-    expect(run.end("c").end("b").end("d").started()).toEqual(["a", "b", "c", "d", "last"]);
-  });
-
-  it("come too late once the run is closing", () => {
-    const run = start([LAST]).send({ type: "steps-added", steps: [job("late")] });
-    expect([run.end("last").state.status, run.started()]).toEqual(["succeeded", ["last"]]);
   });
 });
 

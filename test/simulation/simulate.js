@@ -12,7 +12,7 @@ import {
   runWorkflow,
   step,
 } from "../../dist/index.js";
-import { Timeout } from "../../dist/runtime/deadline.js";
+import { Timeout } from "../../dist/runtime/effects/deadline.js";
 import { FILES, randomFrom, worldFor } from "./world.js";
 
 const FAULT = "Injected fault";

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { coder, planner } from "../../src/index.ts";
 import { human } from "../../src/stages/human.ts";
-import { namer } from "../../src/stages/names.ts";
-import { artifactsOf, assignmentOf, passOn } from "../../src/stages/questions.ts";
+import { namer } from "../../src/stages/shared/names.ts";
+import { artifactsOf, assignmentOf, passOn } from "../../src/stages/shared/questions.ts";
 import { planOf, sit, stoppedFor, WRITTEN } from "../support/desk.ts";
 
 const errored = (kind, retryAfterMs) => ({ type: "errored", message: "Down", failure: { kind, retryAfterMs } });

@@ -1,7 +1,7 @@
 // Each of the seven reducers on its own. workflow.test.ts has them working together.
 import { describe, expect, it } from "vitest";
 import { coder, documenter, planner, reporter, seniorReviewer, tester, writer } from "../../src/index.ts";
-import { applyRules, describeBrokenRules } from "../../src/stages/batch.ts";
+import { applyRules, describeBrokenRules } from "../../src/stages/shared/batch.ts";
 import {
   added,
   baselineThat,

@@ -11,7 +11,7 @@ import {
   resumeRun,
   runWorkflow,
 } from "../../src/index.ts";
-import { loadConfig } from "../../src/runtime/config.ts";
+import { loadConfig } from "../../src/runtime/settings/config.ts";
 import { checkWorkflow } from "../../src/runtime/workflows/check.ts";
 import { spy } from "./runs.ts";
 

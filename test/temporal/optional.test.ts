@@ -1,6 +1,6 @@
 import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
-import { loadConfig } from "../../src/runtime/config.ts";
+import { loadConfig } from "../../src/runtime/settings/config.ts";
 import { bareProject } from "../support/cli.ts";
 
 const HIDE_SDK = `export const resolve = (name, context, next) => next(name.replace("@temporalio/", "@absent/"), context);`;

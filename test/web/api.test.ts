@@ -2,7 +2,7 @@ import { request } from "node:http";
 import { json } from "node:stream/consumers";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { durableJournal, flow, gitWorkspace, memoryJournal, runWorkflow, scripted } from "../../src/index.ts";
-import { Trace } from "../../src/runtime/trace.ts";
+import { Trace } from "../../src/runtime/record/trace.ts";
 import { graphOf } from "../../src/web/graph.ts";
 import { serveViewer } from "../../src/web/server.ts";
 import { project, startViewer } from "../support/cli.ts";

@@ -4,10 +4,10 @@ import { Refusal } from "../../refusal.ts";
 import { STANCES, type Stance, stanceAt } from "../../review/advice.ts";
 import { isAdvising } from "../../stages/adviser.ts";
 import { votersOf } from "../../stages/consensus.ts";
-import { shownId } from "../../stages/names.ts";
 import { seatOnPanel } from "../../stages/panel.ts";
-import type { ConsensusTerms, ReviewTerms, Seat } from "../../stages/terms.ts";
-import type { Config } from "../config.ts";
+import { shownId } from "../../stages/shared/names.ts";
+import type { ConsensusTerms, ReviewTerms, Seat } from "../../stages/types/terms.ts";
+import type { Config } from "../settings/config.ts";
 
 // Whose say decides a step's agent: the caller's, then the workflow's, then the configuration's.
 

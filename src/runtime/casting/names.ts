@@ -1,7 +1,7 @@
 import { Refusal } from "../../refusal.ts";
 import { foldersAbove } from "../../review/paths.ts";
 import { nearest, suggest } from "../../review/schema-errors.ts";
-import { shownId } from "../../stages/names.ts";
+import { shownId } from "../../stages/shared/names.ts";
 import { type Casting, MODEL_ROLES, type Part, withoutCount } from "./choice.ts";
 
 // A misspelt name would pass unnoticed: its step would get the default agent, or the stand-in that approves everything.

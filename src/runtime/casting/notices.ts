@@ -1,8 +1,8 @@
 import type { StepSpec } from "../../kernel/types.ts";
-import { shownId } from "../../stages/names.ts";
+import { shownId } from "../../stages/shared/names.ts";
+import { abridgeList } from "../../text/display.ts";
 import { findSelfReviews } from "../../workflows/self-review.ts";
-import { abridgeList } from "../display.ts";
-import { modelOf } from "../presets.ts";
+import { modelOf } from "../settings/presets.ts";
 import { partsOf } from "./choice.ts";
 
 // What the user is told of a run's agents, before anything is spent.

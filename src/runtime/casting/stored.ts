@@ -34,10 +34,12 @@ export const recast = (stored: StoredCasting, changes: Casting, root: string): C
 
 function agentsAfter(stored: StoredCasting, changes: Casting, root: string): Casting {
   if (changes.script !== undefined || changes.model !== undefined) return changes;
-  const steps = { ...stored.steps, ...changes.steps } as Casting["steps"];
-  if (stored.script !== undefined) return changes.steps ? changes : { script: resolve(root, stored.script), steps };
-  if (stored.model === null || Object.values(Object(steps)).includes(null)) {
+  const steps = { ...stored.steps, ...changes.steps };
+  const named = steps as Casting["steps"];
+  if (stored.script !== undefined)
+    return changes.steps ? changes : { script: resolve(root, stored.script), steps: named };
+  if (stored.model === null || Object.values(steps).includes(null)) {
     throw new Refusal("The run's model was passed in by a program, and was not stored. Give it a model again.");
   }
-  return { model: stored.model, steps };
+  return { model: stored.model, steps: named };
 }

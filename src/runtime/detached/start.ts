@@ -1,25 +1,20 @@
 import { fork } from "node:child_process";
 import { ownProgram } from "../../installation.ts";
 import { Refusal } from "../../refusal.ts";
-import type { ForkOptions } from "../fork.ts";
-import type { Answer } from "../resume.ts";
-import type { RunOptions } from "../run.ts";
+import type { Order } from "../orders.ts";
 
-/** The options that can be sent to another process. */
-type Plain = Pick<RunOptions, "task" | "input" | "approvePlan" | "idempotencyKey" | "test" | "allow"> & {
+/** An adapter cannot be sent to another process, so its agents go by name. */
+export interface NamedCasting {
   readonly script?: string | undefined;
-  readonly workflow?: string | undefined;
   readonly model?: string | undefined;
   readonly steps?: Readonly<Record<string, string | readonly string[]>> | undefined;
-};
+}
 
-export type Order =
-  | { readonly type: "run" }
-  | { readonly type: "resume"; readonly run: string }
-  | ({ readonly type: "fork"; readonly run: string } & Pick<ForkOptions, "from" | "attempt">)
-  | { readonly type: "answer"; readonly run: string; readonly answer: Answer };
-
-export type Job = Order & { readonly root: string; readonly options: Plain };
+export interface Job {
+  readonly root: string;
+  readonly order: Order;
+  readonly casting?: NamedCasting | undefined;
+}
 
 export type Outcome =
   | { readonly id: string; readonly notices: readonly string[] }

@@ -1,6 +1,6 @@
 import type { Advice, Stance } from "../../review/advice.ts";
-import type { Assignment } from "../../stages/types.ts";
-import { codeBlock, paragraphs, section } from "../markdown.ts";
+import type { Assignment } from "../../stages/types/index.ts";
+import { codeBlock, paragraphs, section } from "../../text/markdown.ts";
 import type { Access } from "./instructions.ts";
 import type { Material } from "./material.ts";
 

@@ -2,9 +2,9 @@ import { createTwoFilesPatch } from "diff/lib/patch/create.js";
 import type { ObjectStore } from "../../objects/store.ts";
 import { isLockfile } from "../../review/lockfiles.ts";
 import { blobsOf } from "../../review/whole-change.ts";
-import { readChange } from "../derive.ts";
-import { codeBlock } from "../markdown.ts";
-import { type ChangedFile, filesOf, MAX_DIFF_LINES, textOf } from "../patches.ts";
+import { codeBlock } from "../../text/markdown.ts";
+import { readChange } from "../effects/derive.ts";
+import { type ChangedFile, filesOf, MAX_DIFF_LINES, textOf } from "../record/patches.ts";
 import { type Rendering, withinBounds } from "./files.ts";
 
 export async function loadDiff(objects: ObjectStore, change: string): Promise<Rendering> {

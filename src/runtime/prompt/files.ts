@@ -7,8 +7,8 @@ import { describeUnsafeName, folderOf, foldersAbove, joinPath, MODE } from "../.
 import { entriesOf, NO_PLAN } from "../../review/plan.ts";
 import { entryAt, fileAt } from "../../review/resolve.ts";
 import { decodeText } from "../../review/text.ts";
-import type { Brief } from "../../stages/types.ts";
-import { abridge, codeBlock } from "../markdown.ts";
+import type { Brief } from "../../stages/types/index.ts";
+import { abridge, codeBlock } from "../../text/markdown.ts";
 import { renderListing } from "./listing.ts";
 
 // What a model is shown of the repository. Each part is bounded, and says what it leaves out.

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { shippedFile } from "../../installation.ts";
-import type { Question } from "../../stages/types.ts";
+import type { Question } from "../../stages/types/index.ts";
 
 const PAGE = {
   plan: "planner",

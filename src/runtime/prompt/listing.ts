@@ -1,6 +1,6 @@
 import { foldersAbove, nameOf } from "../../review/paths.ts";
-import { counted } from "../figures.ts";
-import { codeBlock, paragraphs } from "../markdown.ts";
+import { counted } from "../../text/figures.ts";
+import { codeBlock, paragraphs } from "../../text/markdown.ts";
 
 const MAX_LISTED = 400;
 const MAX_FOLDERS = 40;

@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
 import type { ObjectStore } from "../../objects/store.ts";
 import type { Declared } from "../../review/scope.ts";
-import type { Question } from "../../stages/types.ts";
-import { abridge, paragraphs } from "../markdown.ts";
+import type { Question } from "../../stages/types/index.ts";
+import { abridge, paragraphs } from "../../text/markdown.ts";
 import { loadDiff } from "./diff.ts";
 import { loadFiles, loadGuidance, type Rendering } from "./files.ts";
 import type { Access } from "./instructions.ts";

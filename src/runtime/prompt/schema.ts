@@ -1,7 +1,7 @@
 import { type OverrideSchemaContext, toJsonSchema } from "@valibot/to-json-schema";
 import type { ModelRequest } from "../../models/types.ts";
 import { REPLIES, type ReplyKind } from "../../review/replies.ts";
-import type { Question } from "../../stages/types.ts";
+import type { Question } from "../../stages/types/index.ts";
 
 /** The parser checks this in code, which a schema's converter cannot see. */
 const overrideSchema = ({ jsonSchema }: OverrideSchemaContext) =>

@@ -1,9 +1,9 @@
 import { conclusionOf, type Tally } from "../../review/advice.ts";
-import { plain, markdownText as text } from "../display.ts";
-import { codeBlock, list, paragraphs, section, table } from "../markdown.ts";
-import { describeBallot, describeTally } from "../outcomes.ts";
-import { adviceIn, modelOfMember } from "../pipeline-result.ts";
-import type { RunResult } from "../summary.ts";
+import { plain, markdownText as text } from "../../text/display.ts";
+import { codeBlock, list, paragraphs, section, table } from "../../text/markdown.ts";
+import { describeBallot, describeTally } from "../record/outcomes.ts";
+import { adviceIn, modelOfMember } from "../record/pipeline-result.ts";
+import type { RunResult } from "../record/result.ts";
 
 function describeConsensus(run: RunResult, tally: Tally): string {
   const rows = tally.ballots.map((ballot) => [

@@ -1,9 +1,9 @@
 import { entriesOf, type Plan, type PlanEntry } from "../../review/plan.ts";
-import { abridgePairings, isBroken, type Pairing } from "../comparison.ts";
-import { abridgeList, markdownCode as code, markdownText as text } from "../display.ts";
-import { list, paragraphs, section, table } from "../markdown.ts";
-import { outputsOf, type RunResult } from "../summary.ts";
-import type { Trace } from "../trace.ts";
+import { abridgeList, markdownCode as code, markdownText as text } from "../../text/display.ts";
+import { list, paragraphs, section, table } from "../../text/markdown.ts";
+import { abridgePairings, isBroken, type Pairing } from "../record/comparison.ts";
+import { outputOf, outputsOf, type RunResult } from "../record/result.ts";
+import type { Trace } from "../record/trace.ts";
 
 // What was planned, and what was touched.
 
@@ -24,13 +24,12 @@ export function planSection({ steps }: RunResult) {
   const latest = new Map<string, Plan>();
   const parts: string[] = [];
   let [isAskedFor, amendments] = [false, 0];
-  for (const { id, stage, output, findings } of steps) {
-    isAskedFor ||= findings.some(({ rule }) => rule === "amendment-requested");
-    // While it waits for approval, a Planner's output is its question.
-    if (stage !== "planner" || !("paths" in Object(output))) continue;
-    const [before, plan] = [latest.get(id), output as Plan];
+  for (const step of steps) {
+    isAskedFor ||= step.findings.some(({ rule }) => rule === "amendment-requested");
+    const [before, plan] = [latest.get(step.id), outputOf(step, "planner")];
+    if (!plan) continue;
     parts.push(before && isAskedFor ? describeAmendment(++amendments, before, plan) : describePlan(plan));
-    latest.set(id, plan);
+    latest.set(step.id, plan);
     isAskedFor = false;
   }
   return section(parts.length - amendments > 1 ? "Plans" : "Plan", ...abridgeList(parts));
@@ -67,7 +66,7 @@ export function deliverySection(run: RunResult, trace: Trace) {
   const untouched = new Set(outputsOf(run.steps, "reporter").at(-1)?.untouched);
   const latest = new Map<string, Pairing>();
   for (const [{ record }, { pairings }] of trace.batches) {
-    if (pairings.some(isBroken) || Object(record.output).docs === "dropped") continue;
+    if (pairings.some(isBroken) || outputOf(record, "documenter")?.docs === "dropped") continue;
     for (const pairing of pairings) {
       const { path, touched, isEarlier } = pairing;
       if (touched === null ? untouched.has(path) : delivered.has(path) && !isEarlier) latest.set(path, pairing);

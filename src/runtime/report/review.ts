@@ -1,18 +1,24 @@
 import type { Remark } from "../../review/panel.ts";
 import { CRITERIA, type Criterion, type Scores } from "../../review/rubric.ts";
-import type { Review } from "../../stages/types.ts";
-import { markdownCode as code, markdownText as text } from "../display.ts";
-import { list, paragraphs, section, table } from "../markdown.ts";
-import type { RunResult } from "../summary.ts";
+import type { Review } from "../../stages/types/index.ts";
+import { markdownCode as code, markdownText as text } from "../../text/display.ts";
+import { list, paragraphs, section, table } from "../../text/markdown.ts";
+import { outputOf, type RunResult, type StepRecord } from "../record/result.ts";
 
 const AXES = { Delivery: CRITERIA.slice(0, 3), Engineering: CRITERIA.slice(3) };
 
-/** The reviews that a model scored, oldest first, by the step that asked for them. */
+/** The review that a model scored in this attempt, if one did. */
+export function reviewIn(step: Readonly<StepRecord>): Review | null {
+  const output = outputOf(step, "senior-reviewer") ?? outputOf(step, "reviewer");
+  return typeof output === "object" && output?.scores ? output : null;
+}
+
+/** Oldest first, by the step that asked for them. */
 export function reviewsOf({ steps }: Pick<RunResult, "steps">): Map<string, Review[]> {
   const reviews = new Map<string, Review[]>();
-  for (const { id, stage, output } of steps) {
-    if (stage.endsWith("reviewer") && Object(output).scores)
-      reviews.set(id, [...(reviews.get(id) ?? []), output as Review]);
+  for (const step of steps) {
+    const review = reviewIn(step);
+    if (review) reviews.set(step.id, [...(reviews.get(step.id) ?? []), review]);
   }
   return reviews;
 }

@@ -1,12 +1,12 @@
 import type { Journal } from "../../journal/types.ts";
 import { holdsSecret, maskSecrets, SECRET_MASK } from "../../review/source/secrets.ts";
-import { shownId } from "../../stages/names.ts";
-import type { Test } from "../../stages/types.ts";
-import { describeExit } from "../../stages/verification.ts";
-import { markdownCode as code, plain, markdownText as text } from "../display.ts";
-import { abridge, codeBlock, folded, section, table } from "../markdown.ts";
-import { outputsOf, type RunResult } from "../summary.ts";
-import type { Trace } from "../trace.ts";
+import { shownId } from "../../stages/shared/names.ts";
+import { describeExit } from "../../stages/shared/verification.ts";
+import type { Test } from "../../stages/types/index.ts";
+import { markdownCode as code, plain, markdownText as text } from "../../text/display.ts";
+import { abridge, codeBlock, folded, section, table } from "../../text/markdown.ts";
+import { outputsOf, type RunResult } from "../record/result.ts";
+import type { Trace } from "../record/trace.ts";
 
 const EVIDENCE_LENGTH = 3000;
 const MAX_ROWS = 30;

@@ -1,9 +1,9 @@
 import type { Entry, Journal } from "../../journal/types.ts";
 import { type Budget, lower } from "../../kernel/budget.ts";
 import { Refusal } from "../../refusal.ts";
-import { formatCost } from "../figures.ts";
-import { launchOf } from "../summary.ts";
-import type { LaunchedWorkflow } from "../types.ts";
+import { formatCost } from "../../text/figures.ts";
+import type { LaunchedWorkflow } from "../record/launch.ts";
+import { launchOf } from "../record/launch.ts";
 
 const DAY_MS = 86_400_000;
 /** A run that began longer ago is not read, though it may have been answered today. */
@@ -39,7 +39,7 @@ async function leftToday(name: string, allowed: number, journal: Journal): Promi
   for (const { id, startedAtMs } of await journal.list()) {
     if (startedAtMs < midnightMs - LOOK_BACK_DAYS * DAY_MS) break;
     const entries = await journal.read(id);
-    if (launchOf(entries.slice(0, 1)).workflow?.name === name) spent += dollarsIn(entries, midnightMs);
+    if (launchOf(entries).workflow?.name === name) spent += dollarsIn(entries, midnightMs);
   }
   if (spent <= allowed) return allowed - spent;
   throw new Refusal(

@@ -13,7 +13,7 @@ import { checked } from "../../workflows/faults.ts";
 import { isFlow } from "../../workflows/flow/define.ts";
 import type { AnyFlow } from "../../workflows/flow/types.ts";
 import type { Defaults, Workflow } from "../../workflows/types.ts";
-import { decodeUserText, parseDocument, readUserFile } from "../document.ts";
+import { decodeUserText, parseDocument, readUserFile } from "../settings/document.ts";
 
 // Finding a workflow, and reading it. Each format's code is loaded only when a file needs it.
 

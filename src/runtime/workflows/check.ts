@@ -8,8 +8,8 @@ import type { Outlined, StepState, Workflow } from "../../workflows/types.ts";
 import { worstCaseCalls } from "../../workflows/worst-case.ts";
 import { type Casting, choose, type Part, partsOf, seatPanel, withoutCount } from "../casting/choice.ts";
 import { describeUnusedNames } from "../casting/names.ts";
-import type { Config } from "../config.ts";
-import { describePreset, findPreset, modelOf } from "../presets.ts";
+import type { Config } from "../settings/config.ts";
+import { describePreset, findPreset, modelOf } from "../settings/presets.ts";
 import { loadChild, loadWorkflow, type Shelf, type WorkflowReference } from "./catalog.ts";
 import { readSettings } from "./zenflow.ts";
 

@@ -1,10 +1,10 @@
 import { Refusal } from "../../refusal.ts";
 import { withPlaceholders } from "../../review/paths.ts";
 import { planPathOf } from "../../stages/checklist.ts";
-import type { Terms } from "../../stages/terms.ts";
-import type { ResultOf, Tick } from "../../stages/types.ts";
+import type { ResultOf, Tick } from "../../stages/types/index.ts";
+import type { Terms } from "../../stages/types/terms.ts";
 import { tick } from "../../workflows/markdown/tick.ts";
-import type { Host } from "../types.ts";
+import type { Host } from "../host/types.ts";
 import { MAX_MARKDOWN_BYTES } from "./catalog.ts";
 
 /** Reads `plan.md` as the latest step left it. A plan that cannot be followed is a result, for the stage to judge. */

@@ -1,11 +1,14 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Entry } from "../../journal/types.ts";
 import { isLive } from "../../kernel/step.ts";
 import { Refusal } from "../../refusal.ts";
 import { type Advice, STANCES } from "../../review/advice.ts";
+import { valueAt } from "../../review/values.ts";
 import type { Casting } from "../casting/choice.ts";
-import { digestOf } from "../history.ts";
-import { adviceIn } from "../pipeline-result.ts";
-import { launchOf, type RunResult, rootTermsOf } from "../summary.ts";
+import { digestOf } from "../ids.ts";
+import { launchOf, rootTermsOf } from "../record/launch.ts";
+import { adviceIn } from "../record/pipeline-result.ts";
+import type { RunResult } from "../record/result.ts";
 import type { Request } from "./pipeline.ts";
 
 // What a pipeline's request means when it names an earlier run. Nothing that it asks for is passed over.
@@ -43,8 +46,10 @@ export function sequelTo(
   const whole = { requirements, context_files, ...request };
   if (!isSameWorkflow) return { type: "run", request: whole, casting: given };
 
-  const differs = (key: string, blank: unknown) =>
-    Object(request)[key] !== undefined && digestOf(Object(request)[key]) !== digestOf(Object(before)[key] ?? blank);
+  const differs = (key: string, blank: unknown) => {
+    const [now, then] = [valueAt(request, [key]), valueAt(before, [key])];
+    return now !== undefined && !isDeepStrictEqual(now, then ?? blank);
+  };
   const isSameQuestion = !QUESTION.some((key) => differs(key, []));
   const hasSameFlags = !Object.entries(request).some(
     ([key, value]) => typeof value === "boolean" && differs(key, false),

@@ -5,9 +5,9 @@ import { Refusal } from "../../refusal.ts";
 import { withPlaceholders } from "../../review/paths.ts";
 import { decodeText } from "../../review/text.ts";
 import { planPathOf } from "../../stages/checklist.ts";
-import type { ChecklistTerms, FlowTerms, GraphTerms, Scope } from "../../stages/terms.ts";
+import type { ChecklistTerms, FlowTerms, GraphTerms, Scope } from "../../stages/types/terms.ts";
 import { pendingIn } from "../../workflows/outline.ts";
-import type { Host } from "../types.ts";
+import type { Host } from "../host/types.ts";
 import type { Loaded } from "./catalog.ts";
 import { readSettings, readTask, TASKS } from "./zenflow.ts";
 

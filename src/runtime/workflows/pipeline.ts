@@ -11,13 +11,14 @@ import { describeUnsafeName } from "../../review/paths.ts";
 import { entryAt, fileAt } from "../../review/resolve.ts";
 import { closedObject } from "../../review/schema-errors.ts";
 import { isAdvising } from "../../stages/adviser.ts";
+import { paragraphs } from "../../text/markdown.ts";
 import { checked } from "../../workflows/faults.ts";
 import type { Workflow } from "../../workflows/types.ts";
 import type { Casting } from "../casting/choice.ts";
-import { paragraphs } from "../markdown.ts";
+import type { Host } from "../host/types.ts";
 import { holdsCredentials, MAX_FILE_LENGTH, MAX_SHOWN_LENGTH } from "../prompt/files.ts";
-import { type RunResult, rootTermsOf } from "../summary.ts";
-import type { Host } from "../types.ts";
+import { rootTermsOf } from "../record/launch.ts";
+import type { RunResult } from "../record/result.ts";
 
 // What a pipeline is asked, which is the same from the command line, the library and MCP.
 
@@ -104,12 +105,14 @@ export function castingFor(
   given: Casting,
   { outline }: Workflow,
 ): Casting {
-  const members = panel?.map((member) => (typeof member === "string" ? { model: member } : member));
+  const members = panel?.map(
+    (member): v.InferOutput<typeof Member> => (typeof member === "string" ? { model: member } : member),
+  );
   // One model argues all three sides.
-  const seated = members?.length === 1 && !Object(members[0]).stance ? STANCES.flatMap(() => members) : members;
+  const seated = members?.length === 1 && !members[0]?.stance ? STANCES.flatMap(() => members) : members;
   const stances = seated?.map((member, place) => ({
-    stance: ("stance" in member && member.stance) || stanceAt(place),
-    prompt: "stance_prompt" in member ? member.stance_prompt : undefined,
+    stance: member.stance ?? stanceAt(place),
+    prompt: member.stance_prompt,
   }));
   const pairs = (seated ?? []).map(({ model }, place) => `${model} (${stances?.[place]?.stance})`);
   const repeated = pairs.find((pair, place) => pairs.indexOf(pair) < place);

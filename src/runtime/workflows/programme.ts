@@ -3,17 +3,19 @@ import type { Budget } from "../../kernel/budget.ts";
 import type { StepSpec } from "../../kernel/types.ts";
 import { Refusal } from "../../refusal.ts";
 import { isAdvising } from "../../stages/adviser.ts";
-import type { Scope } from "../../stages/terms.ts";
+import type { Scope } from "../../stages/types/terms.ts";
 import { framed } from "../../stages/workflow.ts";
+import { paragraphs } from "../../text/markdown.ts";
 import { gatesOf, isOpen, pendingIn } from "../../workflows/outline.ts";
 import type { Lineup } from "../casting/cast.ts";
 import type { Casting } from "../casting/choice.ts";
-import { digestOf } from "../history.ts";
-import type { Opened, Readied } from "../host.ts";
-import { paragraphs } from "../markdown.ts";
-import { readRun } from "../stored.ts";
-import { launchOf, type RunResult } from "../summary.ts";
-import type { LaunchedWorkflow } from "../types.ts";
+import type { Readied } from "../host/carry-on.ts";
+import type { Opened } from "../host/open.ts";
+import { digestOf } from "../ids.ts";
+import type { LaunchedWorkflow } from "../record/launch.ts";
+import { launchIn, startOf } from "../record/launch.ts";
+import type { RunResult } from "../record/result.ts";
+import { readRun } from "../record/stored.ts";
 import { budgetFor } from "./budget.ts";
 import { type Loaded, loadWorkflow, type WorkflowReference, withInput } from "./catalog.ts";
 import { type Sequel, sequelTo } from "./continuation.ts";
@@ -80,7 +82,7 @@ async function pipelineProgramme(
   const description = paragraphs(task, descriptionIn(request));
   const earlier = request.continuation_id === undefined ? null : await readRun(journal, request.continuation_id);
   const entries = earlier ? await journal.read(earlier.id) : [];
-  if (earlier && key !== undefined && entries.slice(1).some((entry) => launchOf([entry]).key === key))
+  if (earlier && key !== undefined && entries.slice(1).some(({ event }) => launchIn(event)?.key === key))
     return { reads: earlier };
   const sequel: Sequel = earlier
     ? sequelTo(earlier, entries, { workflow: workflow.name, description, request, casting })
@@ -99,10 +101,10 @@ async function pipelineProgramme(
   const { requirements, context_files } = sequel.request;
   const launched = {
     ...(programme.launched as LaunchedWorkflow),
-    request: { requirements, context_files, ...Object(scope.input) },
+    request: { requirements, context_files, ...scope.input },
   };
   // A person who wanted a say in the earlier run has one in this.
-  return { ...programme, launched, approvesPlans: Object(entries[0]?.event).work?.approvesPlans };
+  return { ...programme, launched, approvesPlans: earlier ? startOf(entries).work.approvesPlans : undefined };
 }
 
 async function programmeOf(
@@ -115,20 +117,19 @@ async function programmeOf(
   for (const warning of workflow.warnings) opened.notify(warning);
   const pending = pendingIn(workflow).map(opened.maskStep);
   const settings = workflow.format === "markdown" ? await readSettings(opened.shelf) : {};
-  const mayWrite = mayWriteIn(workflow);
+  const reach = reachOf(workflow);
   const launched = describeLaunch(whole, opened);
   const steps = whole.outline.map(({ step }) => opened.maskStep(step));
   return {
     ...given,
     task: scope.task ?? "",
     lineup: { steps, pending, isOpen: isOpen(workflow), mayRehearse: workflow.isBuiltIn },
-    mayWrite,
-    hasCommands: hasCommandsIn(workflow),
+    ...reach,
     settings,
     launched,
     budget: await budgetFor(opened.budget, launched, opened.journal, []),
     flows: await flowsOf(workflow, scope, opened),
-    stepsFor: async (host) => framed(await mount(workflow, scope, host.run, host), mayWrite),
+    stepsFor: async (host) => framed(await mount(workflow, scope, host.run, host), reach.mayWrite),
   };
 }
 
@@ -145,11 +146,13 @@ export const digestOfSteps = (workflow: Loaded, { maskStep, mask }: Opened) =>
   digestOf([workflow.outline.map(({ step }) => maskStep(step)), workflow.format === "markdown" && mask(workflow.text)]);
 
 /** Any call of a flow may be one that only looks harmless in its text. */
-export const mayWriteIn = (workflow: Loaded) =>
-  workflow.format === "flow" || isOpen(workflow) || pendingIn(workflow).some(({ writes }) => writes);
-
-export const hasCommandsIn = (workflow: Loaded) =>
-  pendingIn(workflow).some(runsCommand) || (workflow.format === "flow" && isOpen(workflow));
+export function reachOf(workflow: Loaded): Pick<Programme, "mayWrite" | "hasCommands"> {
+  const [pending, isFlow] = [pendingIn(workflow), workflow.format === "flow"];
+  return {
+    mayWrite: isFlow || isOpen(workflow) || pending.some(({ writes }) => writes),
+    hasCommands: pending.some(runsCommand) || (isFlow && isOpen(workflow)),
+  };
+}
 
 export const asItRuns = (whole: Loaded, { input, advice }: Scope) =>
   withInput(whole, input, ({ stage }) => !advice || !isAdvising(stage));

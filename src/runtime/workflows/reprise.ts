@@ -1,17 +1,19 @@
 import { resolve } from "node:path";
 import type { Entry } from "../../journal/types.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
-import type { ChecklistTerms } from "../../stages/terms.ts";
-import type { Commands } from "../../stages/types.ts";
+import type { Commands } from "../../stages/types/index.ts";
+import type { ChecklistTerms } from "../../stages/types/terms.ts";
 import { framed } from "../../stages/workflow.ts";
 import { pendingIn } from "../../workflows/outline.ts";
-import type { Opened } from "../host.ts";
-import { launchOf, rootTermsOf } from "../summary.ts";
-import type { Host, LaunchedWorkflow } from "../types.ts";
+import type { Opened } from "../host/open.ts";
+import { runsAnyCommand } from "../host/precautions.ts";
+import type { Host } from "../host/types.ts";
+import type { LaunchedWorkflow } from "../record/launch.ts";
+import { launchOf, rootTermsOf, startOf } from "../record/launch.ts";
 import { budgetFor } from "./budget.ts";
 import { type Loaded, loadWorkflow, type WorkflowReference } from "./catalog.ts";
 import { mount } from "./mount.ts";
-import { asItRuns, digestOfSteps, flowsOf, hasCommandsIn, mayWriteIn } from "./programme.ts";
+import { asItRuns, digestOfSteps, flowsOf, reachOf } from "./programme.ts";
 import { readSettings } from "./zenflow.ts";
 
 /** Only a flow needs its file. Any other workflow can go on from the journal. */
@@ -39,7 +41,7 @@ async function reload(
 
 /** What a run that is taken up again, or forked, takes from its workflow as that now is. */
 export async function reprise(entries: readonly Entry[], given: WorkflowReference | undefined, opened: Opened) {
-  const { workflow: stored, runsCommands, lineage = Object(entries[0]?.event).id } = launchOf(entries);
+  const { workflow: stored, runsCommands, lineage = startOf(entries).id } = launchOf(entries);
   const earlier = stored as LaunchedWorkflow;
   const { format, name } = earlier;
   const { scope, original } = rootTermsOf(entries) as ChecklistTerms;
@@ -53,14 +55,11 @@ export async function reprise(entries: readonly Entry[], given: WorkflowReferenc
   const begun = asBegun ? await loadWorkflow(asBegun, opened.shelf) : format === "flow" && workflow;
 
   /** The first steps of a fork, and how its launch differs. */
-  async function remake(host: Host, { test, setup, lock }: Commands) {
+  async function remake(host: Host, commands: Commands) {
     const edited = await asItRuns(workflow as Loaded, scope);
-    const hasProjectCommands = (test ?? setup ?? lock) !== null;
-    const launch = {
-      workflow: { ...launched, digest },
-      runsCommands: runsCommands || hasCommandsIn(edited) || (mayWriteIn(edited) && hasProjectCommands),
-    };
-    return { steps: framed(await mount(edited, scope, host.run, host), mayWriteIn(edited)), launch };
+    const reach = reachOf(edited);
+    const launch = { workflow: { ...launched, digest }, runsCommands: runsCommands || runsAnyCommand(reach, commands) };
+    return { steps: framed(await mount(edited, scope, host.run, host), reach.mayWrite), launch };
   }
 
   return {

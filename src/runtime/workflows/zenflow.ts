@@ -5,8 +5,8 @@ import { isFile } from "../../process/paths.ts";
 import { Refusal } from "../../refusal.ts";
 import { globs, optional } from "../../review/config-values.ts";
 import { checked } from "../../workflows/faults.ts";
-import { MAX_ARTIFACTS } from "../artifacts.ts";
-import { parseDocument, readUserFile } from "../document.ts";
+import { MAX_ARTIFACTS } from "../effects/artifacts.ts";
+import { parseDocument, readUserFile } from "../settings/document.ts";
 import type { Shelf } from "./catalog.ts";
 
 // What a Markdown workflow finds around it in the ".zenflow" folder.

@@ -1,4 +1,4 @@
-import { formatCost, formatCount } from "../../runtime/figures.ts";
+import { formatCost, formatCount } from "../../text/figures.ts";
 import type { Exchange } from "../api.ts";
 import { useApi } from "./api.ts";
 import { type Attempt, Problem, Split, type TabProps, Text, When } from "./parts.tsx";

@@ -1,4 +1,4 @@
-import { formatCost, formatCount } from "../../runtime/figures.ts";
+import { formatCost, formatCount } from "../../text/figures.ts";
 import type { RunDetail } from "../detail.ts";
 import { nameOf, type TabProps, usePage } from "./parts.tsx";
 

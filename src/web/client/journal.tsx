@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { formatDuration } from "../../runtime/figures.ts";
+import { formatDuration } from "../../text/figures.ts";
 import type { Moment } from "../detail.ts";
 import { useApi } from "./api.ts";
 import { StepGraph } from "./graph.tsx";

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { formatCost, formatCount, formatDuration } from "../../runtime/figures.ts";
+import { formatCost, formatCount, formatDuration } from "../../text/figures.ts";
 import type { RunDetail } from "../detail.ts";
 import { StepGraph } from "./graph.tsx";
 import { type Attempt, Findings, Folded, MARKS, nameOf, type TabProps, Text, usePage } from "./parts.tsx";

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "preact/hooks";
-import type { Patch, PatchLine } from "../../runtime/patches.ts";
+import type { Patch, PatchLine } from "../../runtime/record/patches.ts";
 import type { PatchPage } from "../api.ts";
 import { useApi } from "./api.ts";
 import { highlightLines } from "./highlight.tsx";

@@ -1,4 +1,4 @@
-import { formatCost, formatDuration } from "../../runtime/figures.ts";
+import { formatCost, formatDuration } from "../../text/figures.ts";
 import type { RunDetail } from "../detail.ts";
 import { Actions, Questions } from "./actions.tsx";
 import { useApi } from "./api.ts";

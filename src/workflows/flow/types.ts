@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from "@standard-schema/spec";
 import type { Action } from "../../review/plan.ts";
 import type { CheckableGate, JsonSchema, ValuePath } from "../../review/types.ts";
-import type { Review } from "../../stages/types.ts";
+import type { Review } from "../../stages/types/index.ts";
 
 // What a flow's author sees.
 

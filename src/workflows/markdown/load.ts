@@ -1,7 +1,7 @@
 import type { StepSpec } from "../../kernel/types.ts";
 import { Refusal } from "../../refusal.ts";
 import { valueAt } from "../../review/values.ts";
-import { namer } from "../../stages/names.ts";
+import { namer } from "../../stages/shared/names.ts";
 import { isToDo } from "../outline.ts";
 import type { Outlined, Workflow } from "../types.ts";
 import { type Checklist, CONDITIONS, type Comment, type Entry, parseChecklist } from "./parse.ts";

@@ -30,7 +30,7 @@ export interface Checklist {
   readonly warnings: readonly string[];
 }
 
-export const MARKS = { pending: " ", done: "x", blocked: "!", skipped: "-" } as const;
+const MARKS = { pending: " ", done: "x", blocked: "!", skipped: "-" } as const;
 
 const STATES = new Map(Object.entries(MARKS).map(([state, mark]) => [mark.trim(), state as StepState]));
 

@@ -1,7 +1,7 @@
 import type { StepSpec } from "../../kernel/types.ts";
 import { Refusal } from "../../refusal.ts";
-import { namer } from "../../stages/names.ts";
-import type { AgentTerms } from "../../stages/terms.ts";
+import { namer } from "../../stages/shared/names.ts";
+import type { AgentTerms } from "../../stages/types/terms.ts";
 import { isToDo } from "../outline.ts";
 import type { Outlined } from "../types.ts";
 import { MAX_STEPS, outlineOf, WHOLE_TEXT } from "./load.ts";

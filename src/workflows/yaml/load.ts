@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { StepSpec } from "../../kernel/types.ts";
 import { messageOf, Refusal } from "../../refusal.ts";
 import { describeIssue, pathOfIssue, suggest } from "../../review/schema-errors.ts";
-import type { HumanTerms } from "../../stages/terms.ts";
+import type { HumanTerms } from "../../stages/types/terms.ts";
 import { faultAt, located, tellingIssue } from "../faults.ts";
 import { commandStep, modelStep, reviewStep, seatOf } from "../steps.ts";
 import type { Defaults, Outlined, Workflow } from "../types.ts";
