@@ -55,14 +55,11 @@ export async function openDatabase(file: string) {
 
   function remove(runs: Parameters<Journal["remove"]>[0]): string[] {
     const drops = ["appendages WHERE run", "runs WHERE serial"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`));
-    const removed = atomically(() => {
+    return atomically(() => {
       const unchanged = runs.filter(({ id, length }) => findRun.get(id)?.length === length);
       for (const { serial } of unchanged.map(({ id }) => findRun.get(id))) for (const drop of drops) drop.run(serial);
       return unchanged.map(({ id }) => id);
     });
-    // Until then, the file keeps both its size and the deleted text.
-    db.exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
-    return removed;
   }
 
   function read(run: string, from: number): Entry[] {
@@ -78,15 +75,26 @@ export async function openDatabase(file: string) {
     return ids.map((id) => found.get(id) ?? missingObject(id));
   }
 
+  /** The driver keeps the file open until its statements are collected, so SQLite's own last checkpoint would wait too. */
+  function close(): void {
+    try {
+      db.exec("PRAGMA wal_checkpoint(PASSIVE)");
+    } catch {
+      // On a full disk, the log keeps what it holds.
+    }
+    db.close();
+  }
+
   return {
     /** One transaction, and so one sync, for all the appendages. Returns each one's refusal, if it has any. */
     commit: (appendages: readonly Appendage[]): unknown[] => atomically(() => appendages.map(store)),
     remove,
+    compact: () => db.exec("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)"),
     read,
     objects,
     list: (idPrefix: string, limit: number): RunListing[] =>
       JSON.parse((idPrefix === "" ? listAll.get({ limit }) : listByPrefix.get({ idPrefix, limit })).runs),
-    close: () => db.close(),
+    close,
   };
 }
 

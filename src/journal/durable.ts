@@ -29,22 +29,33 @@ export function durableJournal(dir: string): Journal {
   let opening: Promise<Database> | undefined;
   let group: { readonly appendages: Appendage[]; readonly refusals: Promise<unknown[]> } | undefined;
 
+  function failureTo(verb: string, error: unknown): Refusal {
+    if (error instanceof Refusal) return error;
+    const advice = DAMAGE_CODES.includes((error as { errcode: number }).errcode)
+      ? "Restore it, or move it aside"
+      : "Check that its disk has room, and that you may write there";
+    return new Refusal(`Cannot ${verb} the journal ${file}: ${messageOf(error)}. ${advice}.`);
+  }
+
   function open(): Promise<Database> {
     opening ??= import("./database.ts")
       .then(({ openDatabase }) => openDatabase(file))
       .catch((error) => {
         opening = undefined;
-        if (error instanceof Refusal) throw error;
-        const advice = DAMAGE_CODES.includes(error.errcode)
-          ? "Restore it, or move it aside"
-          : "Check that its disk has room, and that you may write there";
-        throw new Refusal(`Cannot open the journal ${file}: ${messageOf(error)}. ${advice}.`);
+        throw failureTo("open", error);
       });
     return opening;
   }
 
+  /** SQLite's own errors name no file. */
+  const using = <T>(verb: string, work: (database: Database) => T) =>
+    open()
+      .then(work)
+      .catch((error) => Promise.reject("errcode" in error ? failureTo(verb, error) : error));
+
   /** Reading creates nothing. */
-  const openIfPresent = async () => (opening || existsSync(file) ? open() : undefined);
+  const reading = async <T>(work: (database: Database) => T[]) =>
+    opening || existsSync(file) ? using("read", work) : [];
 
   /** Appends made in the same turn of the event loop share one commit. */
   async function commitSoon(appendages: readonly Appendage[]): Promise<unknown[]> {
@@ -66,9 +77,9 @@ export function durableJournal(dir: string): Journal {
       const refusal = (await group.refusals)[index];
       if (refusal) throw refusal;
     },
-    read: async (run, from = 0) => (await openIfPresent())?.read(run, from) ?? [],
-    objects: async (run, ids) => (ids.length === 0 ? [] : (await open()).objects(run, ids)),
-    list: async ({ idPrefix = "", limit = -1 } = {}) => (await openIfPresent())?.list(idPrefix, limit) ?? [],
+    read: (run, from = 0) => reading((database) => database.read(run, from)),
+    objects: async (run, ids) => (ids.length === 0 ? [] : using("read", (database) => database.objects(run, ids))),
+    list: ({ idPrefix = "", limit = -1 } = {}) => reading((database) => database.list(idPrefix, limit)),
     async claim(run, onAskedToCancel) {
       await open();
       const [lock, request] = [lockOf(run), cancelRequestOf(run)];
@@ -85,10 +96,11 @@ export function durableJournal(dir: string): Journal {
       };
     },
     async remove(runs) {
-      const removed = runs.length === 0 ? [] : (await open()).remove(runs);
+      const removed = runs.length === 0 ? [] : await using("change", (database) => database.remove(runs));
       for (const id of removed) rmSync(lockOf(id), { force: true });
       return removed;
     },
+    compact: () => using("shrink", (database) => database.compact()),
     async hasHost(run) {
       if (!existsSync(lockOf(run))) return false;
       const release = await tryLock(lockOf(run));

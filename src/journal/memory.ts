@@ -29,6 +29,7 @@ export function memoryJournal(): Journal {
     },
     remove: async (wanted) =>
       wanted.filter(({ id, length }) => runs.get(id)?.entries.length === length && runs.delete(id)).map(({ id }) => id),
+    compact: async () => {},
     hasHost: async (run) => hosts.has(run),
     askToCancel: async (run) => hosts.get(run)?.(),
     close: async () => {},

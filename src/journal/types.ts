@@ -37,6 +37,8 @@ export interface Journal {
   claim(run: string, onAskedToCancel: () => void): Promise<(() => void) | null>;
   /** Deletes those of these runs that still have that many entries. Gives their ids. */
   remove(runs: readonly { readonly id: string; readonly length: number }[]): Promise<string[]>;
+  /** Until this, what was removed still takes room, and can still be read from the disk. */
+  compact(): Promise<void>;
   hasHost(run: string): Promise<boolean>;
   /** Reaches the run's present host, if it has one. */
   askToCancel(run: string): Promise<void>;

@@ -1,6 +1,7 @@
 import type { Journal } from "../journal/types.ts";
 import { REHEARSAL_NOTICE } from "../runtime/casting/notices.ts";
-import { pipelineResult } from "../runtime/record/pipeline-result.ts";
+import { describeBallot } from "../runtime/record/outcomes.ts";
+import { adviceIn, pipelineResult } from "../runtime/record/pipeline-result.ts";
 import type { RunResult } from "../runtime/record/result.ts";
 import { readLiveRun } from "../runtime/record/stored.ts";
 
@@ -13,7 +14,7 @@ export async function statusOf(journal: Journal, reference: string, notices: rea
   const { isOrphaned, ...stored } = await readLiveRun(journal, reference);
   const run: RunResult = isOrphaned ? { ...stored, status: "failed", reason: KILLED, resumable: true } : stored;
   const result = pipelineResult(run);
-  const told = [...new Set([...(run.rehearsal ? [REHEARSAL_NOTICE] : []), ...notices])];
+  const told = [...new Set([...(run.rehearsal ? [REHEARSAL_NOTICE] : []), ...describeAbsences(run), ...notices])];
   return {
     ...(told.length > 0 && { notices: told }),
     ...result,
@@ -27,6 +28,14 @@ export async function statusOf(journal: Journal, reference: string, notices: rea
     cost_usd: run.costUsd,
     next: describeNext(run),
   };
+}
+
+/** A consensus goes on without the members that fail, which a caller who reads only the status would not learn. */
+function describeAbsences(run: RunResult): string[] {
+  const { ballots = [] } = adviceIn(run).consensus ?? {};
+  return ballots.flatMap((ballot) =>
+    "error" in ballot ? `The member "${ballot.member}" ${describeBallot(ballot)}` : [],
+  );
 }
 
 export type Status = Awaited<ReturnType<typeof statusOf>>;

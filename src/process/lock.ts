@@ -14,7 +14,8 @@ export async function tryLock(file: string): Promise<(() => void) | null> {
   mkdirSync(dirname(file), { recursive: true });
   const db = new DatabaseSync(file);
   try {
-    db.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
+    // A file that cannot be written is opened for reading, and then only a write shows that nothing is locked.
+    db.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE; PRAGMA user_version = 1");
     return () => db.close();
   } catch (error) {
     db.close();

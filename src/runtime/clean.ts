@@ -60,5 +60,8 @@ export async function clean(dir: string, journal: Journal, options: CleanOptions
   // The journal goes first: a ref without its run wastes room, whereas a run without its refs has lost its change.
   const removed = dryRun ? old.map(({ id }) => id) : await journal.remove(old);
   if (!dryRun) await removeRefs(repository, removed);
-  return { removed, unapplied, checkouts: await expireSlots(repository, { cacheDir, cutoffMs, dryRun }) };
+  const checkouts = await expireSlots(repository, { cacheDir, cutoffMs, dryRun });
+  // This needs room on the disk, so it comes last.
+  if (!dryRun && removed.length > 0) await journal.compact();
+  return { removed, unapplied, checkouts };
 }

@@ -71,7 +71,7 @@ export async function diagnose(dir: string, env: NodeJS.ProcessEnv): Promise<Che
 }
 
 async function probeRepository(repository: Repository): Promise<string> {
-  refuseUnfinishedOperation(repository);
+  await refuseUnfinishedOperation(repository);
   openPool(repository, cacheDirOf(undefined));
   const journal = durableJournal(repository.root);
   await journal.list({ limit: 1 }).finally(journal.close);

@@ -77,12 +77,17 @@ export class Courier {
 
   /** `spent` names the refs whose commits these lead to, and which are deleted. */
   async send(shipments: readonly Shipment[], spent: readonly string[] = []): Promise<void> {
-    const refspecs = [
-      ...shipments.map(({ commit, name }) => `+${commit}:${this.#refs}${name}`),
-      ...spent.map((name) => `:${this.#refs}${name}`),
-    ];
-    const options = ["--quiet", "--no-follow-tags", "--no-signed", "--no-verify", "--recurse-submodules=no"];
-    await this.#transfer(["push", ...options], refspecs);
+    const ref = (name: string) => this.#refs + name;
+    if (this.link.remote === OWN_REPOSITORY) {
+      // A push would fire the repository's hooks, as their receiver.
+      const updates = shipments.map(({ commit, name }) => `update ${ref(name)} ${commit}\n`);
+      const input = [...updates, ...spent.map((name) => `delete ${ref(name)}\n`)].join("");
+      await this.link.git.bytes(["update-ref", "--stdin"], { input });
+    } else {
+      const refspecs = shipments.map(({ commit, name }) => `+${commit}:${ref(name)}`);
+      const options = ["--quiet", "--no-follow-tags", "--no-signed", "--no-verify", "--recurse-submodules=no"];
+      await this.#transfer(["push", ...options], [...refspecs, ...spent.map((name) => `:${ref(name)}`)]);
+    }
     for (const { commit } of shipments) this.#held.add(commit);
   }
 
@@ -121,8 +126,7 @@ export class Courier {
 
   async #transfer(command: readonly string[], operands: readonly string[]): Promise<string> {
     const { git, remote } = this.link;
-    // Only this version of the protocol hands out a commit by its id.
-    const args = [...withSettings("protocol.version=2"), ...command, "--", remote, ...operands];
+    const args = [...withSettings(...settingsFor(remote)), ...command, "--", remote, ...operands];
     for (let tries = 0; ; tries++) {
       const { exitCode, stdout, stderr } = await git.attempt(args, TRANSFER);
       if (exitCode === 0) return stdout.toString();
@@ -130,6 +134,17 @@ export class Courier {
       await setTimeout(RETRY_DELAYS_MS[tries]);
     }
   }
+}
+
+/** Only version 2 of the protocol hands out a commit by its id. The others undo what was set for the user's own pushes. */
+function settingsFor(remote: string): string[] {
+  const particular =
+    remote === OWN_REPOSITORY
+      ? ["protocol.file.allow=always"]
+      : /^\w[\w.-]*$/.test(remote)
+        ? [`remote.${remote}.mirror=false`]
+        : [];
+  return ["protocol.version=2", "push.pushOption=", ...particular];
 }
 
 /** A remote's address may hold a password. */

@@ -60,7 +60,7 @@ async function requireFlowInSnapshot({ workflow }: Launch, { session, objects }:
 
 /** Whoever can read the remote can read what a run started from. */
 async function refuseCredentials(git: Git, committed: string, { session, conceal }: Opened): Promise<void> {
-  const patch = await git.text(["diff-tree", "-p", "-M", "-U0", committed, session.base]);
+  const patch = await git.text(["diff-tree", "-p", "-M", "-U0", "--text", committed, session.base]);
   for (const file of patch.split(/^diff --git /m)) {
     const [heading, ...lines] = file.match(/^\+.*/gm) ?? [];
     const path = heading?.replace(/^\+{3} "?b\/|"?\t?$/g, "") ?? "";

@@ -24,7 +24,7 @@ export function markdownCode(text: string): string {
   return longestRun > 0 || body === "" ? `${fence} ${body} ${fence}` : `${fence}${body}${fence}`;
 }
 
-const MAX_LISTED = 20;
+export const MAX_LISTED = 20;
 
 export function abridgeList(items: readonly string[]): string[] {
   const more = items.length - MAX_LISTED;

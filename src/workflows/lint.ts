@@ -3,7 +3,8 @@ import type { StepSpec } from "../kernel/types.ts";
 import { compilePattern } from "../review/matchers.ts";
 import type { CommandTerms, Gate } from "../stages/types/terms.ts";
 import { located } from "./faults.ts";
-import { gatesOf } from "./outline.ts";
+import { gatesOf, pendingIn } from "./outline.ts";
+import { findIdleReviews } from "./reviews.ts";
 import type { Workflow } from "./types.ts";
 
 // What is legal in a workflow, but unlikely to be meant.
@@ -43,7 +44,7 @@ function negationOf(gate: Gate, isModel: boolean): string | undefined {
     .findLast(test);
 }
 
-export function describeWeakGates({ outline, source }: Workflow): string[] {
+function describeWeakGates({ outline, source }: Workflow): string[] {
   const steps = new Map(outline.map(({ step }) => [step.id, step]));
   return outline.flatMap(({ name, line, step }) =>
     gatesOf(step).flatMap((gate) => {
@@ -54,3 +55,21 @@ export function describeWeakGates({ outline, source }: Workflow): string[] {
     }),
   );
 }
+
+function describeIdleReviews(workflow: Workflow): string[] {
+  // A flow's own code may act on what a step says.
+  const idle = new Set(workflow.format === "flow" ? [] : findIdleReviews(pendingIn(workflow)));
+  const gate = workflow.format === "markdown" ? "<!-- gate: verdict -->" : "verification: { type: verdict }";
+  return workflow.outline
+    .filter(({ step }) => idle.has(step))
+    .map(({ name, line }) =>
+      located(workflow.source, line, `Nothing that "${name}" finds can stop the run. To let it, add ${gate}`),
+    );
+}
+
+/** Both `check` and `run` give these. */
+export const warningsOf = (workflow: Workflow): string[] => [
+  ...workflow.warnings,
+  ...describeWeakGates(workflow),
+  ...describeIdleReviews(workflow),
+];

@@ -3,7 +3,8 @@ import { once } from "node:events";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, vi } from "vitest";
-import { journalText, MAIN, project } from "../support/cli.ts";
+import { claudeResult } from "../models/takes.ts";
+import { bareProject, journalText, MAIN, project } from "../support/cli.ts";
 import { writeFiles } from "../support/files.ts";
 import { isRunning } from "../support/mock-place.ts";
 import { orderOf, plan, review, rulesOf } from "../support/runs.ts";
@@ -175,4 +176,63 @@ it("a real agent is refused without a sandbox, and a script needs none", () => {
     coder: [{ changes: [{ path: "a.txt", content: "2" }] }],
   });
   expect(user.run("--script", script).json.steps[1]).toMatchObject({ agent: "scripted", outcome: "done" });
+});
+
+describe("--agent", () => {
+  const PROGRAM = `#!/bin/sh
+cat >/dev/null; [ -f ~/down ] && [ $PLANBOUND_STEP = coder ] && exit 1
+case $PLANBOUND_STEP in
+  planner) echo '${JSON.stringify(plan(["a.txt"]))}';;
+  coder) echo 2 >a.txt;;
+  *) echo '${JSON.stringify(review())}';;
+esac`;
+  const agentsOf = ({ json }) => json.steps.flatMap(({ id, agent }) => (agent ? `${id}=${agent}` : []));
+
+  it("names the agent of every step, of one or of a panel, and changes them on resume and fork", () => {
+    const agents = Object.fromEntries(["x", "y", "z"].map((name) => [name, { command: "../agent.sh", args: [name] }]));
+    const user = project({ ...FILES, "planbound.yaml": JSON.stringify({ agents, test: "true", sandbox: false }) });
+    writeFiles(user.home, { "agent.sh": PROGRAM, down: "" });
+    const go = (...args) => agentsOf(user.planbound([...args, "--json"]));
+    const panel = ["senior-reviewer/y=y", "senior-reviewer/z=z"];
+
+    expect(go("run", "Go", "--agent", "x", "--agent", "coder=y", "--agent", "y,z")).toEqual(["planner=x", "coder=y"]);
+    writeFiles(user.home, { down: null });
+    expect(go("resume", "last", "--agent", "coder=z")).toEqual(["planner=x", "coder=y", "coder=z", ...panel]);
+    expect(go("fork", "last", "--from", "coder", "--agent", "coder=x")).toEqual(["planner=x", "coder=x", ...panel]);
+  });
+
+  it("outranks the program and the model that a step names, which are used otherwise", () => {
+    const said = JSON.stringify(claudeResult({ result: "Fine" }));
+    const user = bareProject(
+      {
+        "planbound.yaml": "sandbox: false",
+        "w.yaml": JSON.stringify({
+          version: "0.1.0",
+          steps: [{ id: "think", type: "llm", prompt: "Think.", cli: "claude", model: "large" }],
+        }),
+      },
+      { claude: `#!/bin/sh\ncat >/dev/null; echo "$@" >~/args; echo '${said}'` },
+    );
+    for (const [flags, model] of [
+      [[], "large"],
+      [["--agent", "claude/small"], "small"],
+    ]) {
+      expect(agentsOf(user.planbound(["run", "--workflow", "w.yaml", "--json", ...flags]))).toEqual([
+        `think=claude/${model}`,
+      ]);
+      expect(fs.readFileSync(join(user.home, "args"), "utf8")).toMatch(new RegExp(`--model[ =]${model}`));
+    }
+  });
+});
+
+it("lets a reviewer write an artifact, which is kept and replayed, but nothing else", () => {
+  const workflow = "### [ ] Step: Judge\n<!-- role: reviewer -->\nRecord it in {@artifacts_path}/review.md";
+  const folder = "$(grep -o '.zenflow/tasks/[0-9a-f]*' ~/Judge-$((n)).txt | head -1)";
+  const judge = `echo Sound >${folder}/review.md; [ $n = 2 ] && echo 3 >a.txt; echo '${JSON.stringify(review())}'`;
+  const user = withAgent({ Judge: judge }, { files: { ...FILES, "w.md": workflow } });
+  writeFiles(user.dir, { "a.txt": "2\n" });
+  expect(user.run("--workflow", "w.md").json).toMatchObject({ status: "succeeded", changed: [] });
+  expect(user.planbound(["artifacts", "last", "review.md"]).stdout).toBe("Sound\n");
+  expect(user.planbound(["replay", "last"]).code).toBe(0);
+  expect(user.run("--workflow", "w.md").json.reason).toMatch(/may only read, but it changed a\.txt\. /);
 });

@@ -179,3 +179,19 @@ it.each([
   });
   expect(user.planbound(["run", "--workflow", "w.flow.ts", "--json"])).toMatchObject({ code, json });
 });
+
+it("shows whom a flow asks, and exits 0 when they decline", () => {
+  const body = '(await f.human("Ship?", { to: "the owner" })) || f.done("declined")';
+  const source = `import { flow } from "planbound"; export default flow("ask", async (f) => ${body});`;
+  const { planbound } = project({ "ask.flow.ts": source });
+  expect(planbound(["run", "--workflow", "ask.flow.ts"])).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("asks the owner:"),
+  });
+  expect(planbound(["answer", "last", "no", "--json"])).toMatchObject({ code: 0, json: { status: "declined" } });
+});
+
+it("prints the warnings of check", () => {
+  const { planbound } = project({ "w.md": "### [ ] Step: Build\n<!-- agent: nobody -->\n" });
+  expect(planbound(["check", "w.md"]).stdout).toMatch(/^! w\.md:1: The step "Build" cannot run yet/m);
+});

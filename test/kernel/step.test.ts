@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { createStep, initialState } from "../../src/kernel/step.ts";
 import { lower } from "../../src/kernel/budget.ts";
+import { createStep, initialState } from "../../src/kernel/step.ts";
 
 const DONE = { type: "done", output: null, findings: [] };
 const WAIT = { type: "waiting", output: "May I?", findings: [] };

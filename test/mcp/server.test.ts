@@ -249,3 +249,21 @@ it("the command line detaches a run, and cancels it from another process", async
   user.release("planner");
   expect(user.planbound(["resume", "last", "--json"]).json.changed).toEqual(["a.js"]);
 });
+
+it("tells when it began, each step's model, the default one, and the members that gave no answer", async () => {
+  const user = userWith({});
+  const { call } = await connect(user);
+  expect((await call("listmodels")).default).toBe("one");
+  writeFiles(user.home, { "agent.sh": AGENT.replace("cat ~/$step.json", `[ $1 = two ] || cat ~/$step.json`) });
+  const before = new Date().toISOString();
+  let status = await call("consensus_implement", { feature_description: "Go", evaluation_models: ["one", "two"] });
+  while (status.status === "in_progress")
+    status = await call("workflow_status", { workflow_id: "last", wait_seconds: 5 });
+  expect(status).toMatchObject({ status: "completed", steps: [{ model: "one" }, {}, { model: "one" }] });
+  expect([before, status.started_at, status.completed_at].sort()).toEqual([
+    before,
+    status.started_at,
+    status.completed_at,
+  ]);
+  expect(status.notices).toEqual([expect.stringMatching(/^The member "against" gave no answer/)]);
+});

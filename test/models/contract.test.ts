@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { createAdapter } from "../../src/models/presets.ts";
 import { CLIS } from "../../src/models/types.ts";
 import { adapterContract, type Connect } from "../../src/testing/adapter-contract.ts";
+import { SAMPLES } from "../docs/pages.ts";
 import { writeFiles } from "../support/files.ts";
 import { ask, FAKE_KEY, HTTP_PRESETS, ONE_REPLY, providerEnv, turnsFor } from "../support/mock-models.ts";
 import { emptyPlace } from "../support/mock-place.ts";
@@ -84,21 +85,16 @@ test.for(["Test timed out", "FAIL rate limit resets", "expected 401 Unauthorized
   },
 );
 
-describe("the sample in the docs", async () => {
-  const page = readFileSync(join(import.meta.dirname, "../../docs/adapters.md"), "utf8");
-  const [, source] = /```js\n(export function chatAdapter.*?)```/s.exec(page);
-  const chatAdapter = new Function(`return ${source.replace("export ", "")}`)();
-  honours(
-    async (scenario, key) => {
-      const mock = await startMock(turnsFor(scenario));
-      return {
-        adapter: chatAdapter(`${mock.url}/v1`, "small", key),
-        received: () => mock.requests.map(({ raw }) => raw).join(),
-        tokens: ONE_REPLY,
-        close: mock.close,
-      };
-    },
-    ["edit"],
+describe("the samples in the docs", () => {
+  async function startMyFakeServer(scenario) {
+    const { url, requests, close } = await startMock(turnsFor(scenario));
+    return { url: `${url}/v1`, close, bodies: { join: () => requests.map(({ raw }) => raw).join() } };
+  }
+  const source = (SAMPLES["adapters js 1"] + SAMPLES["adapters js 2"]).replace(/^export |^import .*/gm, "");
+  new Function("test", "adapterContract", "startMyFakeServer", source)(
+    test.concurrent,
+    adapterContract,
+    startMyFakeServer,
   );
 });
 

@@ -284,6 +284,7 @@ it("runs the setup before any model is called, and fails the run if it fails", a
 
 it.each([
   ["an uncommitted .env", { ".env": "A=1\n" }, [], /\.env is not committed/],
+  ["an .env that git takes for binary", { ".env": "A=1\0\n" }, [], /\.env is not committed/],
   ["an uncommitted credential", { "a.js": `key = "ghp_${"a1B2c3".repeat(6)}"\n` }, [], /a\.js is not committed/],
   [
     "a flow that git ignores",

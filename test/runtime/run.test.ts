@@ -56,6 +56,7 @@ describe("an adapter", () => {
     expect(model.said("coder", 3)).toMatch(/const a = 7;.*tests-failed.*test output/s);
     expect(model.said("coder", 4)).toMatch(/rejected and discarded.*stray.*unplanned-path: x\.js/s);
     expect(model.said("senior-reviewer", 2)).toMatch(/-const a = 1;\n\+const a = 7;.*c\.js: added/s);
+    expect(model.said("senior-reviewer", 2)).toMatch(/## Plan\n.*- a\.js \(edit\)\n- c\.js \(edit\)/s);
     expect(model.said("documenter")).toMatch(/README\.md: does not exist yet.*\+const a = 7;/s);
   });
 

@@ -2,6 +2,8 @@ import { describe, expect, it } from "vitest";
 import { cancelRun, flow, memoryJournal, pipelineResult, runWorkflow, scripted } from "../../src/index.ts";
 import { tally } from "../../src/review/advice.ts";
 import { renderReport } from "../../src/runtime/report/markdown.ts";
+import { loadWorkflow } from "../../src/runtime/workflows/catalog.ts";
+import { castingFor } from "../../src/runtime/workflows/pipeline.ts";
 import { ADVICE, approaches, vote } from "../support/advice.ts";
 import { orderOf, proposal, put } from "../support/runs.ts";
 import { check, FILES, item, markdown, play } from "../support/workflows.ts";
@@ -330,4 +332,23 @@ it("a run is canceled through its journal, whether it has a host or waits", asyn
   const waiting = await play(markdown(item("Ask", "<!-- role: human -->")));
   expect(await cancelRun(waiting.journal, waiting.id)).toMatchObject({ status: "canceled", waiting: [] });
   expect((await waiting.resume()).status).toBe("waiting");
+});
+
+it("gives decide_model to the step that decides, and to no other", async () => {
+  const { steps } = castingFor(
+    { decide_model: "wise" },
+    {},
+    await loadWorkflow("smart-implement", { root: "/nowhere", readFile: () => null, presets: [] }),
+  );
+  expect(steps).toEqual({ decide: "wise" });
+});
+
+it("starts a follow-up that sees the earlier results, when another pipeline is given a continuation_id", async () => {
+  const first = await play("review-brainstorm-decide", ADVICE, { input: { issue_description: "Count higher" } });
+  const next = await play("consensus-implement", ADVICE, {
+    input: { continuation_id: first.id },
+    journal: first.journal,
+  });
+  expect(next).toMatchObject({ status: "succeeded", task: "Count higher", workflow: "consensus-implement" });
+  expect(next.model.said("brainstorm")).toContain(first.outputOf("decide").rationale);
 });

@@ -114,3 +114,32 @@ describe("a panel", () => {
     expect(mergeOpinions(opinions).remarks).toHaveLength(count);
   });
 });
+
+describe("a step that is only named like a review", () => {
+  const build = item("Build", "<!-- paths: a.js -->");
+  const IDLE = expect.stringContaining('Nothing that "Review" finds can stop the run');
+
+  it("is warned of, by check and by run, unless something can act on what it says", async () => {
+    const warnings = async (...steps) => (await check(markdown(...steps))).warnings;
+    expect(await warnings(build, item("Review"))).toEqual([IDLE]);
+    expect(await warnings(build, item("Review", "<!-- gate: verdict -->"))).toEqual([]);
+    expect(await warnings(build, item("Review"), item("Mend"))).toEqual([]);
+    expect(await warnings(build, item("Review"), item("Agree", "<!-- role: human -->"))).toEqual([]);
+    expect(await warnings(item("Review"))).toEqual([]);
+    expect((await play(markdown(build, item("Review")), { Build: ["Done"], Review: ["No"] })).notices).toContainEqual(
+      IDLE,
+    );
+  });
+
+  it("cannot be ticked off by the step that it is to review", async () => {
+    const ticked = proposal(put("{@artifacts_path}/plan.md", "### [x] Step: Build\n### [x] Step: Review\n"));
+    const run = await play(markdown(item("Build"), item("Review")), { Build: [ticked, "Sorry"], Review: ["Fine"] });
+    expect([run.outputOf("Review"), run.dropped]).toEqual(["Fine", []]);
+  });
+});
+
+it("warns a run too of a gate that its own negation passes", async () => {
+  const gate = "<!-- gate: { type: output_contains, value: APPROVED } -->";
+  const { notices } = await play(markdown(item("Judge", gate)), { Judge: ["NOT APPROVED"] });
+  expect(notices).toContainEqual(expect.stringContaining("also matches its negation"));
+});

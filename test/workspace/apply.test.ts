@@ -7,6 +7,8 @@ import { put } from "../support/runs.ts";
 
 const lines = (first, last) => `${first}\n2\n3\n4\n5\n6\n7\n8\n${last}\n`;
 
+const DROPS = "git config merge.ours.driver true; echo user > a";
+
 async function expectConflict(repo, run, paths, why, options) {
   const before = repo.files();
   const error = await repo.apply(run, options).catch((thrown) => thrown);
@@ -56,7 +58,11 @@ describe("apply", () => {
     ["edited the same line", "echo user > a"],
     ["hid an edit from git", "git update-index --assume-unchanged a; echo user > a"],
     ["deleted the file", "rm a"],
-    ["has a merge driver that drops changes", "git config merge.ours.driver true; echo user > a"],
+    ["has a merge driver that drops changes", DROPS],
+    ["names that driver in the git folder", `${DROPS}; mkdir .git/info; cp .gitattributes .git/info/attributes`],
+    ["names that driver for all repositories", `${DROPS}; mkdir ../git; cp .gitattributes ../git/attributes`],
+    ["has that driver, and renormalizes merges", `${DROPS}; git config merge.renormalize true`],
+    ["has that driver, and a stated work tree", `${DROPS}; git config core.worktree ..`],
   ])("writes nothing when the user %s", async (_name, script) => {
     const repo = newRepo({ ".gitattributes": "a merge=ours\n", a: "a\n" });
     const run = await repo.deliver({ a: "run\n", b: "b" });

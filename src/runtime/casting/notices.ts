@@ -1,7 +1,7 @@
 import type { StepSpec } from "../../kernel/types.ts";
 import { shownId } from "../../stages/shared/names.ts";
-import { abridgeList } from "../../text/display.ts";
-import { findSelfReviews } from "../../workflows/self-review.ts";
+import { abridgeList, MAX_LISTED } from "../../text/display.ts";
+import { findSelfReviews } from "../../workflows/reviews.ts";
 import { modelOf } from "../settings/presets.ts";
 import { partsOf } from "./choice.ts";
 
@@ -16,9 +16,11 @@ interface Named {
 }
 
 export function describeCast(agents: ReadonlyMap<string, Named>, steps: readonly StepSpec[]): string[] {
-  const lines = Array.from(agents, ([id, { name, identity }]) => {
-    return `${shownId(id).padEnd("senior-reviewer".length)}  ${name}${identity === name ? "" : ` (${identity})`}`;
-  });
+  const width = Math.max(...Array.from(agents.keys(), (id) => shownId(id).length).slice(0, MAX_LISTED));
+  const lines = Array.from(
+    agents,
+    ([id, { name, identity }]) => `${shownId(id).padEnd(width)}  ${name}${identity === name ? "" : ` (${identity})`}`,
+  );
   const modelsOf = (step: StepSpec) => partsOf(step).map(({ id }) => modelOf((agents.get(id) as Named).identity));
   const cautions = findSelfReviews(steps, modelsOf).map(({ message }) => message);
   return [["Agents:", ...abridgeList(lines)].join("\n  "), ...abridgeList(cautions)];

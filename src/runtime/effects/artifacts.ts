@@ -42,7 +42,7 @@ export async function setArtifactsApart(
   return { proposed, artifacts: await resolveArtifacts(own, files, objects) };
 }
 
-async function resolveArtifacts(
+export async function resolveArtifacts(
   changes: readonly Change[],
   files: Artifacts,
   objects: ObjectStore,

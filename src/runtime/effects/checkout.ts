@@ -3,10 +3,11 @@ import { compileFence } from "../../review/fence.ts";
 import { describeUnsafeName, MODE } from "../../review/paths.ts";
 import { entriesOf, NO_PLAN } from "../../review/plan.ts";
 import { entryAt } from "../../review/resolve.ts";
+import type { FileChange } from "../../review/types.ts";
 import type { Brief, Call } from "../../stages/types/index.ts";
 import type { Session } from "../../workspace/types.ts";
 import type { Host } from "../host/types.ts";
-import { isArtifact } from "./artifacts.ts";
+import { isArtifact, resolveArtifacts } from "./artifacts.ts";
 import { captureBatch } from "./capture.ts";
 
 const MAX_NAMED = 20;
@@ -20,7 +21,7 @@ export async function inCheckout<Response extends { readonly finish: string }>(
   mayEdit: boolean,
   host: Host,
   work: (dir: string) => Promise<Response>,
-): Promise<{ readonly response: Response } & Pick<Call, "captured" | "ignored">> {
+): Promise<{ readonly response: Response } & Pick<Call, "captured" | "ignored" | "artifacts">> {
   const lend = host.session.lend as NonNullable<Session["lend"]>;
   const { cwd, folder } = assignment ?? {};
   if (cwd !== undefined) await requireFolder(host, tree, cwd);
@@ -30,11 +31,7 @@ export async function inCheckout<Response extends { readonly finish: string }>(
   const job = { tree, collect, setup: mayEdit ? commands.setup : null, timeoutMs: commands.timeoutMs };
   const { value: response, changes, ignored } = await lend(job, host.signal, work);
   if (response.finish === "error") return { response };
-  if (!mayEdit) {
-    if (changes.length === 0) return { response };
-    const paths = changes.slice(0, MAX_NAMED).map(({ path }) => path);
-    throw new Trespass(`It may only read, but it changed ${paths.join(", ")}. Those changes were discarded.`);
-  }
+  if (!mayEdit) return { response, ...(await keepArtifacts(changes, assignment, host)) };
 
   const describeFenced = compileFence(fence);
   const captured = await captureBatch(changes, (path) => !describeFenced(path) || isArtifact(path, folder), host);
@@ -43,6 +40,24 @@ export async function inCheckout<Response extends { readonly finish: string }>(
     captured,
     ...(ignored.length > 0 && { ignored: ignored.slice(0, MAX_NAMED).map((path) => host.conceal(path)) }),
   };
+}
+
+/** Artifacts are no part of the tree, so even a step that may only read can write them. */
+async function keepArtifacts(
+  changes: readonly FileChange[],
+  assignment: Brief["assignment"],
+  host: Host,
+): Promise<Pick<Call, "artifacts">> {
+  const paths = changes.map(({ path }) => path).filter((path) => !isArtifact(path, assignment?.folder));
+  if (paths.length > 0) {
+    const named = paths.slice(0, MAX_NAMED).join(", ");
+    throw new Trespass(`It may only read, but it changed ${named}. Those changes were discarded.`);
+  }
+  if (!assignment || changes.length === 0) return {};
+  const batch = JSON.parse(await host.objects.readText(await captureBatch(changes, () => true, host)));
+  const { changes: artifacts, findings } = await resolveArtifacts(batch, assignment.artifacts, host.objects);
+  if (findings[0]) throw new Error(findings[0].message);
+  return { artifacts };
 }
 
 /** A link could lead the agent out of its checkout. */

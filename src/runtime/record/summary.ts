@@ -95,6 +95,7 @@ export class Summary {
       this.#artifacts.set(result.path, result.plan);
       this.#dropped.push(...result.dropped);
     }
+    if ("reply" in result) this.#keep(result.call?.artifacts);
     // The Documenter writes a tree in order to test it, and may yet drop it.
     const isDraft = this.#current.get(stepIdOfKey(key))?.record.stage === "documenter";
     if (result.type === "written" && !isDraft) this.#writtenTree = result.tree;

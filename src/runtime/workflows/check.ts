@@ -1,9 +1,9 @@
 import type { StepSpec } from "../../kernel/types.ts";
 import { messageOf } from "../../refusal.ts";
 import { located } from "../../workflows/faults.ts";
-import { describeWeakGates } from "../../workflows/lint.ts";
+import { warningsOf } from "../../workflows/lint.ts";
 import { gatesOf, isOpen, isToDo } from "../../workflows/outline.ts";
-import { findSelfReviews } from "../../workflows/self-review.ts";
+import { findSelfReviews } from "../../workflows/reviews.ts";
 import type { Outlined, StepState, Workflow } from "../../workflows/types.ts";
 import { worstCaseCalls } from "../../workflows/worst-case.ts";
 import { type Casting, choose, type Part, partsOf, seatPanel, withoutCount } from "../casting/choice.ts";
@@ -97,9 +97,8 @@ export async function checkWorkflow(
     isOpen: isOpen(workflow),
     worstCaseCalls: isCounted ? (calls as number[]).reduce((sum, count) => sum + count, 0) : null,
     warnings: [
-      ...workflow.warnings,
+      ...warningsOf(workflow),
       ...unresolved,
-      ...describeWeakGates(workflow),
       ...selfReviews,
       ...describeUnusedNames(casting, [...agents.keys()].flatMap(partsOf), isOpen(workflow)),
     ],

@@ -5,7 +5,9 @@ import { Refusal } from "../../refusal.ts";
 import { isAdvising } from "../../stages/adviser.ts";
 import type { Scope } from "../../stages/types/terms.ts";
 import { framed } from "../../stages/workflow.ts";
+import { abridgeList } from "../../text/display.ts";
 import { paragraphs } from "../../text/markdown.ts";
+import { warningsOf } from "../../workflows/lint.ts";
 import { gatesOf, isOpen, pendingIn } from "../../workflows/outline.ts";
 import type { Lineup } from "../casting/cast.ts";
 import type { Casting } from "../casting/choice.ts";
@@ -114,7 +116,7 @@ async function programmeOf(
   opened: Opened,
 ): Promise<Programme> {
   const workflow = await asItRuns(whole, scope);
-  for (const warning of workflow.warnings) opened.notify(warning);
+  for (const warning of abridgeList(warningsOf(workflow))) opened.notify(warning);
   const pending = pendingIn(workflow).map(opened.maskStep);
   const settings = workflow.format === "markdown" ? await readSettings(opened.shelf) : {};
   const reach = reachOf(workflow);

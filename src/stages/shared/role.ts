@@ -2,6 +2,7 @@ import { freeze, produce } from "immer";
 import type { ChildrenDone, Finding, Outcome, Reducer, Stage, StageEvent, StageStarted } from "../../kernel/types.ts";
 import type { Awaited, Desk, Memory, Question, Request, Result, ResultOf, Roles } from "../types/index.ts";
 import type { Terms } from "../types/terms.ts";
+import { recordArtifacts } from "./batch.ts";
 import { shownId } from "./names.ts";
 import { failed } from "./outcomes.ts";
 import { followUp, isQuestion, retry, treeOf } from "./questions.ts";
@@ -89,7 +90,9 @@ export function defineRole<Asks extends Asked, Given extends Terms = Terms, Note
     const notes = { ...blank, ...memory.notes };
     let move!: Move<Asked>;
     const work = produce(stage.work, (next) => {
-      move = moveAfter(event, { id, terms: terms as Given, work: stage.work, memory, notes: notes as Notes, next });
+      const desk = { id, terms: terms as Given, work: stage.work, memory, notes: notes as Notes, next };
+      if ("reply" in event) recordArtifacts(desk, event.call?.artifacts ?? {});
+      move = moveAfter(event, desk);
     });
     const [outcome, effects] = "output" in move ? [move, []] : [null, [move]];
     const pause = move.type === "waiting" || move.type === "delegated" ? { type: move.type } : null;

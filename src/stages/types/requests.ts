@@ -86,6 +86,8 @@ export interface Call {
   readonly conversation?: Conversation;
   /** The changes found in an agent's checkout. They are its batch, whatever its reply says. */
   readonly captured?: string;
+  /** What it wrote among the artifacts, if it could write nothing else. */
+  readonly artifacts?: ArtifactChanges;
   /** What it left there that git ignores, and so cannot deliver. */
   readonly ignored?: readonly string[];
 }

@@ -11,8 +11,8 @@ export const SOURCE = "plan.md";
 
 const hasComment = ({ comments }: Entry, keys: readonly string[]) => comments.some(({ key }) => keys.includes(key));
 
-/** The workflow's author gave the step more than an agent, so a rewritten plan can neither alter nor drop it. */
-const isGuarded = (entry: Entry) => hasComment(entry, GUARDS);
+/** A rewritten plan can neither alter nor drop a review, nor a step to which the author gave more than an agent. */
+const isGuarded = (entry: Entry) => hasComment(entry, GUARDS) || /\breview\b/i.test(entry.name);
 
 /** It passes judgement on the steps before it, or holds back those after it. */
 const isCheckpoint = (entry: Entry) => hasComment(entry, ["role", "panel", "gate"]);

@@ -18,7 +18,7 @@ export interface Change {
 
 /** How two trees differ, in order of path. A rename is a removal, and an addition that says where it came from. */
 export async function diffTrees(git: Git, from: string, to: string): Promise<FileChange[]> {
-  const fields = (await git.fields(["diff-tree", "-r", "-z", "-M", from, to])).values();
+  const fields = (await git.fields(["diff-tree", "-r", "-z", "-M", "--ignore-submodules=none", from, to])).values();
   const nextPath = () => fields.next().value as string;
   const entryOf = (mode = "", id = "") => (Number(mode) === 0 ? null : { mode, id });
   const changes: FileChange[] = [];

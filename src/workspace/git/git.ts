@@ -13,12 +13,16 @@ const NEUTRAL_SETTINGS = withSettings(
   "core.quotePath=false",
   "core.useReplaceRefs=false",
   "submodule.recurse=false",
+  "i18n.commitEncoding=UTF-8",
+  // All refs of a reftable share one lock, for which git waits only a tenth of a second.
+  "reftable.lockTimeout=30000",
   // Each of these, set otherwise, lets git overlook a file or an edit.
   "core.sparseCheckout=false",
   "index.sparse=false",
   "core.fsmonitor=false",
   "core.ignoreStat=false",
   "core.trustctime=true",
+  "core.checkStat=default",
 );
 
 /** Messages are matched in English. Without optional locks, looking into a submodule leaves its index unwritten. */

@@ -19,7 +19,7 @@ export async function writeIncoming(
   const arriving = changes.filter(({ arrives }) => arrives);
   if (arriving.length === 0) return;
   // With an empty checkout, git takes its attributes from the new tree rather than from the files being replaced.
-  const git = gitInFolder(repository, incoming, index);
+  const git = await gitInFolder(repository, incoming, index);
   await git.bytes(["read-tree", tree]);
   await git.bytes(["checkout-index", "-z", "--stdin"], { input: joinFields(arriving.map(({ path }) => path)) });
   const changesRules = changes.some(({ path }) => nameOf(path) === ".gitattributes");

@@ -117,7 +117,9 @@ export function openJobs(
 async function collect({ git, dir }: Slot, paths: readonly string[]): Promise<Map<string, Uint8Array>> {
   const present = paths.filter((path) => statBeneath(dir, path)?.isFile());
   if (present.length === 0) return new Map();
-  const ids = await git.text(["hash-object", "-w", "--", ...present]);
+  // Only through the index does git know that a file is stored with CRLF.
+  await git.bytes(["update-index", "--add", "--", ...present]);
+  const ids = await git.text(["rev-parse", ...present.map((path) => `:0:${path}`)]);
   const objects = await readObjects(git, ids.split("\n"));
   return new Map(objects.map(({ bytes }, index) => [present[index] as string, bytes]));
 }

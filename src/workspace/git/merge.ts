@@ -1,5 +1,9 @@
+import { join } from "node:path";
+import { type HashName, hashNameOf, idOf } from "../../objects/store.ts";
 import { Git, splitFields, withSettings } from "./git.ts";
 import { OWN_IDENTITY, type Repository } from "./repository.ts";
+import { inScratchFolder } from "./scratch.ts";
+import { writeGitFolder } from "./throwaway.ts";
 
 /** A run's change: from the tree that it started on, to the tree that it wrote. */
 export interface Delivery {
@@ -13,11 +17,33 @@ export interface Merged {
 }
 
 /** Makes a change to another tree than its base. It adds objects, and touches no file, index or ref. */
-export async function merge({ gitDir }: Repository, ours: string, { base, tree }: Delivery): Promise<Merged> {
+export async function merge(repository: Repository, ours: string, delivery: Delivery): Promise<Merged> {
+  const { base, tree } = delivery;
   if (ours === base || ours === tree) return { tree, conflicts: [] };
-  // Outside the checkout, git sees no .gitattributes. The merge drivers named there could drop the change without a
-  // word ("ours"), or mix uncommitted lines into a branch ("union").
-  const git = new Git(gitDir, [`--git-dir=${gitDir}`, ...withSettings("merge.default=text", "merge.renames=true")]);
+  return inScratchFolder((folder) =>
+    mergeWith(gitWithoutAttributes(repository, folder, hashNameOf(base)), ours, delivery),
+  );
+}
+
+/**
+ * A merge driver could drop the change without a word ("ours"), or mix uncommitted lines into a branch ("union"). Only
+ * a git folder of its own keeps git from every file of attributes that could name one. Objects and settings are the user's.
+ */
+function gitWithoutAttributes({ commonDir }: Repository, folder: string, hash: HashName): Git {
+  writeGitFolder(folder, hash, {
+    HEAD: "ref: refs/heads/none\n",
+    config: `[include]\n\tpath = ${JSON.stringify(join(commonDir, "config"))}\n`,
+  });
+  const nothing = idOf({ type: "tree", bytes: new Uint8Array() }, hash);
+  const settings = withSettings(
+    ...["core.bare=true", "core.attributesFile=/dev/null", `attr.tree=${nothing}`],
+    ...["merge.default=text", "merge.renames=true", "merge.renormalize=false"],
+  );
+  const env = { GIT_OBJECT_DIRECTORY: join(commonDir, "objects"), GIT_ATTR_NOSYSTEM: "1" };
+  return new Git(folder, [`--git-dir=${folder}`, ...settings], env);
+}
+
+async function mergeWith(git: Git, ours: string, { base, tree }: Delivery): Promise<Merged> {
   const commit = (...args: string[]) => git.text(["commit-tree", "-m", "Planbound", ...args], { env: OWN_IDENTITY });
   // Giving both sides the run's base as their parent makes it the merge base, whatever the history has become.
   const parent = await commit(base);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Refusal } from "../../refusal.ts";
-import { Git, withSettings } from "./git.ts";
+import { Git, splitFields, withSettings } from "./git.ts";
 
 export interface Repository {
   /** The top of the user's checkout. */
@@ -38,9 +38,11 @@ const OPERATIONS = {
 };
 
 /** Halfway through one of these, the files hold conflict markers or someone else's commit. */
-export function refuseUnfinishedOperation({ gitDir }: Repository): void {
+export async function refuseUnfinishedOperation({ gitDir, git }: Repository): Promise<void> {
+  const has = (name: string) => existsSync(join(gitDir, name));
   for (const [marker, name] of Object.entries(OPERATIONS)) {
-    if (existsSync(join(gitDir, marker))) {
+    const mayBeInTable = marker.endsWith("_HEAD") && has("reftable");
+    if (has(marker) || (mayBeInTable && (await git.succeeds(["rev-parse", "--verify", "-q", marker])))) {
       throw new Refusal(`A git ${name} is in progress. Finish it, or run "git ${name} --abort", and try again.`);
     }
   }
@@ -54,8 +56,22 @@ export const OWN_IDENTITY = {
 };
 
 /** Git with another folder as its checkout, and another index. Objects and settings are still the user's. */
-export function gitInFolder({ gitDir }: Repository, folder: string, index: string): Git {
-  // The user's disk may not keep modes or times well. Here, every change must show.
-  const settings = withSettings("core.fileMode=true", "core.checkStat=default");
-  return new Git(folder, [`--git-dir=${gitDir}`, `--work-tree=${folder}`, ...settings], { GIT_INDEX_FILE: index });
+export async function gitInFolder(repository: Repository, folder: string, index: string): Promise<Git> {
+  // The user's disk may not keep modes well. Here, every change must show.
+  const settings = withSettings("core.fileMode=true", ...(await filtersAtHome(repository)));
+  const env = { GIT_INDEX_FILE: index, PLANBOUND_ROOT: repository.root };
+  return new Git(folder, [`--git-dir=${repository.gitDir}`, `--work-tree=${folder}`, ...settings], env);
+}
+
+/**
+ * The user's filters, made to start in the user's own checkout. Git would start them in the other folder, where a
+ * relative path or an import finds a model's code, and runs it outside the sandbox.
+ */
+async function filtersAtHome({ git }: Repository): Promise<string[]> {
+  const { stdout } = await git.attempt(["config", "-z", "--get-regexp", "^filter\\..*\\.(clean|smudge|process)$"]);
+  const goHome = 'cd "$PLANBOUND_ROOT" || exit; unset GIT_WORK_TREE GIT_INDEX_FILE;';
+  // Each field is a key, a line break and a value. An empty value turns a filter off.
+  return splitFields(stdout).map((field) =>
+    field.replace(/\n(.*)/s, (_, command) => `=${command && goHome}${command}`),
+  );
 }

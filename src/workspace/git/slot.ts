@@ -29,6 +29,8 @@ export function openPool({ root, gitDir }: Repository, cacheDir: string): string
   return pool;
 }
 
+export const indexIn = (home: string) => join(home, "index");
+
 /**
  * A scratch checkout, leased from a pool. It lives outside the project, where no test runner or import can confuse the
  * two, and its own ".git" is a throwaway, so git commands run in it cannot reach the user's branches.
@@ -48,19 +50,23 @@ export class Slot {
   static async lease(repository: Repository, pool: string): Promise<Slot> {
     for (let number = 1; ; number++) {
       const release = await tryLock(join(pool, `${number}.lock`));
-      if (release) return new Slot(repository, join(pool, String(number)), release);
+      if (!release) continue;
+      const home = join(pool, String(number));
+      // Some tools take the project's name from its folder.
+      const dir = join(home, "checkout", basename(repository.root));
+      const git = await gitInFolder(repository, dir, indexIn(home));
+      return new Slot(repository, home, { dir, git, release });
     }
   }
 
-  private constructor(repository: Repository, home: string, release: () => void) {
-    // Some tools take the project's name from its folder.
-    this.dir = join(home, "checkout", basename(repository.root));
+  private constructor(repository: Repository, home: string, leased: Pick<Slot, "dir" | "git" | "release">) {
+    this.dir = leased.dir;
+    this.git = leased.git;
+    this.release = leased.release;
     this.sandboxDir = join(home, "sandbox");
-    this.release = release;
     this.#repository = repository;
     this.#home = home;
-    this.#index = join(home, "index");
-    this.git = gitInFolder(repository, this.dir, this.#index);
+    this.#index = indexIn(home);
   }
 
   /** Makes the checkout hold exactly a tree, and the `kept` folders. */

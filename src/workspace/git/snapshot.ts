@@ -1,11 +1,11 @@
-import { copyFileSync, mkdtempSync, rmSync, statSync, utimesSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { copyFileSync, statSync, utimesSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Refusal } from "../../refusal.ts";
 import { MODE } from "../../review/paths.ts";
 import { joinBytes, statOf } from "../files.ts";
 import { Git, type GitExit, joinFields, splitFields } from "./git.ts";
 import { type Repository, refuseUnfinishedOperation } from "./repository.ts";
+import { inScratchFolder } from "./scratch.ts";
 
 /** Git rereads a file only if it is no older than the index, so a copy with a fresh time would miss quick edits. */
 export function copyIndex(from: string, to: string): void {
@@ -16,20 +16,16 @@ export function copyIndex(from: string, to: string): void {
 }
 
 /** Gives `work` a git that has a copy of an index, so that the user's own is never written. */
-async function withCopyOf<T>(index: string, root: string, work: (git: Git) => Promise<T>): Promise<T> {
-  const scratch = mkdtempSync(join(tmpdir(), "planbound-"));
-  try {
-    const copy = join(scratch, "index");
+const withCopyOf = <T>(index: string, root: string, work: (git: Git) => Promise<T>): Promise<T> =>
+  inScratchFolder((folder) => {
+    const copy = join(folder, "index");
     copyIndex(index, copy);
-    return await work(new Git(root, [], { GIT_INDEX_FILE: copy }));
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
-}
+    return work(new Git(root, [], { GIT_INDEX_FILE: copy }));
+  });
 
 /** The user's files as a tree, uncommitted and untracked work included. */
 export async function takeSnapshot(repository: Repository): Promise<string> {
-  refuseUnfinishedOperation(repository);
+  await refuseUnfinishedOperation(repository);
   return withCopyOf(join(repository.gitDir, "index"), repository.root, async (git) => {
     const tracked = await listIndex(git, ["-v"]);
     refuseConflicts(tracked);

@@ -1,17 +1,26 @@
 import type { StepSpec } from "../kernel/types.ts";
-import type { AgentTerms } from "../stages/types/terms.ts";
+import { gatesOf } from "./outline.ts";
 
 // An agent step does not say what it is for, so its name has to.
 
 const REVIEWING = /review|judge|audit|critique/i;
 const PLANNING = /\b(?:plan(?:ning|ner)?|spec(?:ification)?|outline)\b/i;
 
-const reviews = ({ id, stage, terms }: StepSpec) =>
-  stage.endsWith("reviewer") ||
-  (stage === "agent" && (REVIEWING.test(id) || (terms as AgentTerms).gates.some(({ type }) => type === "verdict")));
+const reviews = (step: StepSpec) =>
+  step.stage.endsWith("reviewer") ||
+  (step.stage === "agent" && (REVIEWING.test(step.id) || gatesOf(step).some(({ type }) => type === "verdict")));
 
 const writesCode = (step: StepSpec) =>
   step.stage === "coder" || (step.stage === "agent" && !!step.writes && !PLANNING.test(step.id) && !reviews(step));
+
+/** The agent steps that look like reviews of finished work, although nothing that they say can stop it. */
+export function findIdleReviews(steps: readonly StepSpec[]): StepSpec[] {
+  const lastAuthor = steps.findLastIndex(writesCode);
+  const isUnheard = (step: StepSpec) => step.stage === "agent" && reviews(step) && gatesOf(step).length === 0;
+  // A person or a gate that comes later may act on what it found.
+  const lastJudge = steps.findLastIndex((step) => step.stage !== "agent" || gatesOf(step).length > 0);
+  return lastAuthor < 0 ? [] : steps.slice(Math.max(lastAuthor, lastJudge) + 1).filter(isUnheard);
+}
 
 /** The reviewers that are the same model as an author before them. `modelsOf` gives those that answer for a step. */
 export function findSelfReviews(steps: readonly StepSpec[], modelsOf: (step: StepSpec) => readonly string[]) {
