@@ -3,7 +3,6 @@
 export { durableJournal } from "./journal/durable.ts";
 export { memoryJournal } from "./journal/memory.ts";
 export type { Journal } from "./journal/types.ts";
-export { initialState } from "./kernel/step.ts";
 export type { Decision, Effect, Finding, RunEvent, RunState, Stage } from "./kernel/types.ts";
 export { type Script, scripted } from "./models/scripted.ts";
 export type { Message, ModelAdapter, ModelRequest, ModelResponse } from "./models/types.ts";
@@ -29,7 +28,7 @@ export { reporter } from "./stages/reporter.ts";
 export { seniorReviewer } from "./stages/senior-reviewer.ts";
 export { tester } from "./stages/tester.ts";
 export type { Roles } from "./stages/types/index.ts";
-export { step } from "./stages/workflow.ts";
+export { initialState, step } from "./stages/workflow.ts";
 export { writer } from "./stages/writer.ts";
 export { flow } from "./workflows/flow/define.ts";
 export type { AgentResult, Ctx, Flow, GateConfig, Step } from "./workflows/flow/types.ts";

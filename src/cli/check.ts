@@ -27,7 +27,8 @@ export async function check(terminal: Terminal, reference: string, flags: { agen
 }
 
 function viewStep({ name, state, kind, agent, resolved, gates, worstCaseCalls }: CheckedStep, width: number): string {
-  const vacancy = agent === null ? "no agent yet" : `${agent} (not defined)`;
+  const vacancy =
+    agent === null ? (resolved.length > 1 ? "one that is not defined" : "no agent yet") : `${agent} (not defined)`;
   const details = [
     resolved.map((found) => found ?? vacancy).join(" + ") || kind,
     gates.length > 0 && `gate ${gates.join(", ")}`,

@@ -21,7 +21,9 @@ export const cleanUp = (terminal: Terminal, { olderThan, force, dryRun }: Flags)
     function onUnapplied(runs: readonly Unapplied[]): void {
       const lines = runs.map(({ id, task, holds }) => `  ${id}  ${oneLine(task.slice(0, TASK_COLUMN))}: ${holds}`);
       if (lines.length > 0)
-        terminal.progress(["These old runs hold work that would be lost:", ...lines, ""].join("\n"));
+        terminal.progress(
+          [`These old runs hold work that ${force && !dryRun ? "is now" : "would be"} lost:`, ...lines, ""].join("\n"),
+        );
     }
     const result = await clean(root, journal, { days: Number(days), force, dryRun, onUnapplied });
     const { removed, checkouts, unapplied } = result;

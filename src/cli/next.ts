@@ -4,6 +4,8 @@ import type { LiveRun } from "../runtime/record/stored.ts";
 /** The arguments of a command, and what it is for. */
 export type Suggestion = readonly [args: string, purpose: string];
 
+const CAN_BUILD: readonly unknown[] = ["smart-implement", "consensus-implement"];
+
 /** Each command has a line of its own, with its purpose as a shell comment, so that the whole line can be pasted. */
 export function viewNext(suggestions: readonly (Suggestion | false)[], columns: number): string {
   const offered = suggestions.filter((suggestion) => suggestion !== false);
@@ -26,7 +28,11 @@ export function nextAfter(run: RunResult & Partial<LiveRun>): (Suggestion | fals
   }
   if (status === "waiting") return [[`answer ${id}${waiting.length > 1 ? " STEP" : ""} yes`, "or no"], kept];
   if (resumable || status === "running") return [[`resume ${id}`, "continue, repeating no finished step"], report];
-  if (rehearsal) return [["init", "choose a real agent"], report];
+  if (rehearsal) return [["doctor", "see which real agents are here"], report];
   if (changed.length > 0) return [[`diff ${id}`, "read the change"], [`apply ${id}`, "take it"], kept];
+  if (status === "succeeded" && CAN_BUILD.includes(run.workflow)) {
+    const input = JSON.stringify({ continuation_id: id, auto_implement: true });
+    return [report, [`run --workflow ${run.workflow} --input '${input}'`, "build that plan"]];
+  }
   return [report, !!writtenTree && status !== "succeeded" && [`diff ${id}`, "read its last approved batch"], kept];
 }

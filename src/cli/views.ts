@@ -37,8 +37,8 @@ export function withAccount(line: string, account: string, columns: number): str
 
 const MARK = { done: "✓", back: "✗", failed: "✗", abandoned: "-", running: "…", waiting: "…" } as const;
 
-export const exitCodeOf = ({ status }: RunResult) =>
-  match(status)
+export const exitCodeOf = ({ status, isOrphaned }: RunResult & Partial<LiveRun>) =>
+  match(isOrphaned ? "failed" : status)
     .with("succeeded", "declined", "running", () => EXIT.ok)
     .with("rejected", "failed", "canceled", () => EXIT.unsuccessful)
     .with("waiting", () => EXIT.waiting)

@@ -70,7 +70,7 @@ export function overspendOf(budget: Budget, spent: Spent): Ending | null {
   for (const measure of MEASURES) {
     const limit = budget[measure];
     if (limit !== undefined && spent[measure] > limit + ROUNDING) {
-      const reason = `Budget exceeded: ${Number(spent[measure].toFixed(6))} ${UNITS[measure]} spent, of ${limit} allowed.`;
+      const reason = `Budget exceeded: ${Number(spent[measure].toFixed(6))} ${UNITS[measure]} spent, of ${limit} allowed. Raise the budget to go on.`;
       return { status: "failed", reason, resumable: true };
     }
   }

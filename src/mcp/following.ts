@@ -2,12 +2,14 @@ import { setTimeout } from "node:timers/promises";
 import {
   acceptedContent,
   CLIENT_CAPABILITIES_META_KEY,
+  type ClientCapabilities,
   inputRequired,
   inputResponse,
 } from "@modelcontextprotocol/server";
 import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
 import { amount, described, name } from "../review/config-values.ts";
+import { valueAt } from "../review/values.ts";
 import { cancelRun } from "../runtime/cancel.ts";
 import { startDetached } from "../runtime/detached/start.ts";
 import { digestOf } from "../runtime/ids.ts";
@@ -40,9 +42,12 @@ const CONSENT_FORM = {
 } satisfies Parameters<typeof inputRequired.elicit>[0]["requestedSchema"];
 
 /** Newer clients say what they can do with each request, and older ones once. */
-const canAsk = ({ context, server }: Call) =>
-  !!(Object(context.mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY] ?? server.server.getClientCapabilities())
-    ?.elicitation;
+function canAsk({ context, server }: Call): boolean {
+  const said = valueAt(context.mcpReq.envelope, [CLIENT_CAPABILITIES_META_KEY]) as ClientCapabilities | undefined;
+  const { elicitation } = said ?? server.server.getClientCapabilities() ?? {};
+  // One that names no way of asking has forms.
+  return !!elicitation && (!!elicitation.form || !elicitation.url);
+}
 
 export const FOLLOWING = {
   workflow_status: tool({

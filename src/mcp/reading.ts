@@ -11,12 +11,10 @@ import { loadConfig } from "../runtime/settings/config.ts";
 import { listModels } from "../runtime/settings/models.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
 import { readConfigs } from "../workspace/project.ts";
+import { pageOf } from "./size.ts";
 import { tool, WORKFLOW_ID } from "./tool.ts";
 
 // The tools that call no model.
-
-/** Clients cut off or refuse a much longer result. */
-const PAGE_LENGTH = 40_000;
 
 const PAGED = {
   workflow_id: WORKFLOW_ID,
@@ -24,11 +22,9 @@ const PAGED = {
 };
 
 /** The caller is a model, so it is shown no more of a credential than any other. */
-async function pageOf(key: string, whole: string, offset: number, root: string) {
-  const text = redact(whole, await concealerAt(root));
-  // A page does not end within a character.
-  const end = offset + PAGE_LENGTH + Number(!text.slice(offset, offset + PAGE_LENGTH).isWellFormed());
-  return { [key]: text.slice(offset, end), next_offset: end < text.length ? end : null };
+async function paged(key: string, whole: string, offset: number, root: string) {
+  const { page, next_offset } = pageOf(redact(whole, await concealerAt(root)), offset);
+  return { next_offset, [key]: page };
 }
 
 const PlanEntries = v.array(
@@ -100,7 +96,7 @@ export const READING = {
       return {
         workflow_id: run.id,
         run_status: run.isOrphaned ? "failed" : run.status,
-        ...(await pageOf("diff", String(await diffRun(root, run)), offset, root)),
+        ...(await paged("diff", String(await diffRun(root, run)), offset, root)),
       };
     },
   }),
@@ -115,7 +111,7 @@ export const READING = {
     async run({ workflow_id, offset, artifact }, { journal, root }) {
       const run = await readLiveRun(journal, workflow_id);
       const text = await (artifact === undefined ? renderReport(journal, run) : readArtifact(journal, run, artifact));
-      return { workflow_id: run.id, ...(await pageOf("report", String(text), offset, root)) };
+      return { workflow_id: run.id, ...(await paged("report", String(text), offset, root)) };
     },
   }),
 };

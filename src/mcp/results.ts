@@ -4,8 +4,10 @@ import { describeBallot } from "../runtime/record/outcomes.ts";
 import { adviceIn, pipelineResult } from "../runtime/record/pipeline-result.ts";
 import type { RunResult } from "../runtime/record/result.ts";
 import { readLiveRun } from "../runtime/record/stored.ts";
+import { shrunk } from "./size.ts";
 
 const KILLED = "The run's process was killed.";
+const ABRIDGED = "Long texts and lists are abridged here. Call get_report or get_diff for more.";
 const TIMED_OUT = / did not answer within /;
 const AFTER_TIMEOUT = 'Try fewer context files or another model, or raise "timeout" in planbound.yaml.';
 
@@ -13,20 +15,27 @@ const AFTER_TIMEOUT = 'Try fewer context files or another model, or raise "timeo
 export async function statusOf(journal: Journal, reference: string, notices: readonly string[] = []) {
   const { isOrphaned, ...stored } = await readLiveRun(journal, reference);
   const run: RunResult = isOrphaned ? { ...stored, status: "failed", reason: KILLED, resumable: true } : stored;
-  const result = pipelineResult(run);
-  const told = [...new Set([...(run.rehearsal ? [REHEARSAL_NOTICE] : []), ...describeAbsences(run), ...notices])];
+  const { steps, error, ...result } = pipelineResult(run);
+  // A pipeline's output is in the fields of its result.
+  const whole = { ...(result.final_implementation === null && { output: run.output }), changed: run.changed, steps };
+  const bulk = shrunk(whole);
+  const told = new Set([
+    ...(run.rehearsal ? [REHEARSAL_NOTICE] : []),
+    ...describeAbsences(run),
+    ...notices,
+    ...(bulk === whole ? [] : [ABRIDGED]),
+  ]);
+  // What matters most comes first, should a client still cut it off.
   return {
-    ...(told.length > 0 && { notices: told }),
-    ...result,
-    error: result.error && (TIMED_OUT.test(result.error) ? `${result.error} ${AFTER_TIMEOUT}` : result.error),
+    ...(told.size > 0 && { notices: [...told] }),
     run_status: run.status,
-    // A pipeline's output is in the fields above.
-    ...(result.final_implementation === null && { output: run.output }),
+    next: describeNext(run),
+    error: error && (TIMED_OUT.test(error) ? `${error} ${AFTER_TIMEOUT}` : error),
     waiting: run.waiting,
-    changed: run.changed,
     tests: run.tests,
     cost_usd: run.costUsd,
-    next: describeNext(run),
+    ...result,
+    ...bulk,
   };
 }
 

@@ -7,6 +7,7 @@ import { messageOf } from "../refusal.ts";
 import { described, name } from "../review/config-values.ts";
 import { closedObject } from "../review/schema-errors.ts";
 import type { NamedCasting } from "../runtime/detached/start.ts";
+import { asJson } from "./size.ts";
 
 /** The repository that a server works in, and the agents that it was started with. */
 export interface Site {
@@ -33,7 +34,7 @@ export type Tool = (name: string, server: McpServer, open: () => Promise<Site>) 
 export const WORKFLOW_ID = described(name, 'The id that starting the workflow gave, or "last".');
 
 const resultOf = (value: object, isError = false): CallToolResult => ({
-  content: [{ type: "text", text: JSON.stringify(value, null, 1) }],
+  content: [{ type: "text", text: asJson(value) }],
   structuredContent: { ...value },
   ...(isError && { isError }),
 });

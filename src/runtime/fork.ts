@@ -28,7 +28,13 @@ export interface ForkOptions extends ResumeOptions {
 }
 
 /** Starts a new run that keeps an earlier one's work, up to a step or to an edit. The earlier run stays as it is. */
-export async function forkRun(reference: string, { from, attempt = 1, ...options }: ForkOptions): Promise<RunResult> {
+export async function forkRun(
+  reference: string,
+  { from, attempt: given, ...options }: ForkOptions,
+): Promise<RunResult> {
+  if (from === undefined && given !== undefined)
+    throw new Refusal("An attempt is of some step. Name that with --from.");
+  const attempt = given ?? 1;
   const source = new History(await options.journal.read(await findRun(options.journal, reference)));
   const { id, steps } = new Summary(source.entries).result();
   const count = steps.filter((step) => step.id === from).length;

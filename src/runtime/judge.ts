@@ -55,7 +55,8 @@ async function termsIn(root: string, { entries }: Listing, objects: ObjectStore)
     textOf: (path) => new TextDecoder().decode(files.get(path)),
     namesIn: (folder) => [...entries.keys()].filter((path) => folderOf(path) === folder).map(nameOf),
   });
-  return { test: detected ?? undefined, ...config, protect: [...(config.protect ?? []), ...onDisk.keys()] };
+  const mayOpenItself = config.unprotect?.length ? [...onDisk.keys()] : [];
+  return { test: detected ?? undefined, ...config, protect: [...(config.protect ?? []), ...mayOpenItself] };
 }
 
 /** `fork` is the tree that is changed, and `tip` the one whose terms apply. */

@@ -1,14 +1,12 @@
 import { match, P } from "ts-pattern";
 import { damaged, type Recording, readRecording, writeRecording } from "../journal/recording.ts";
 import type { Entry, Journal } from "../journal/types.ts";
-import { initialState } from "../kernel/step.ts";
-import type { RunState } from "../kernel/types.ts";
 import { hashNameOf, ObjectStore } from "../objects/store.ts";
 import { separateCredentials } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { quote } from "../review/text.ts";
 import type { Request, Result, Roles } from "../stages/types/index.ts";
-import { step } from "../stages/workflow.ts";
+import { initialState, step } from "../stages/workflow.ts";
 import { checkGate, inspect, treeAfter } from "./effects/derive.ts";
 import { readReply } from "./effects/replies.ts";
 import type { RunResult } from "./record/result.ts";
@@ -59,7 +57,7 @@ async function decideAgain(recording: Recording): Promise<{ run: RunResult; diff
 
   const summary = new Summary();
   const requests = new Map<string, Request>();
-  let state: RunState<Roles> = initialState;
+  let state = initialState;
   for (const [index, entry] of entries.entries()) {
     const { event } = entry;
     const request = event.type === "result-arrived" && requests.get(event.key);

@@ -1,5 +1,5 @@
-import { createStep } from "../kernel/step.ts";
-import type { StepSpec } from "../kernel/types.ts";
+import { initialState as beforeAnyEvent, createStep } from "../kernel/step.ts";
+import type { RunState, StepSpec } from "../kernel/types.ts";
 import { NO_PLAN } from "../review/plan.ts";
 import { ADVISERS } from "./adviser.ts";
 import { agent } from "./agent.ts";
@@ -46,6 +46,8 @@ export const step = createStep<Roles>({
   checklist,
   flow,
 });
+
+export const initialState: RunState<Roles> = beforeAnyEvent;
 
 export const SEVEN_STAGES: readonly StepSpec[] = [
   { id: "baseline", stage: "baseline" },

@@ -2,6 +2,7 @@ import { ApplicationFailure, Context } from "@temporalio/activity";
 import { redact, separateCredentials } from "../process/credentials.ts";
 import { messageOf } from "../refusal.ts";
 import { Annex } from "./annex.ts";
+import type { Codec } from "./codec.ts";
 import { Courier, type Link } from "./courier.ts";
 import { Engagement } from "./engagement.ts";
 import { runsFlowCode } from "./routing.ts";
@@ -19,7 +20,11 @@ interface Holding {
   users: number;
 }
 
-export function createActivities(premises: Premises, link: Link): { activities: Activities; close: () => void } {
+export function createActivities(
+  premises: Premises,
+  link: Link,
+  codec: Codec,
+): { activities: Activities; close: () => void } {
   const { conceal } = separateCredentials(process.env);
   /** The one that was used last comes last. */
   const holdings = new Map<string, Holding>();
@@ -40,7 +45,9 @@ export function createActivities(premises: Premises, link: Link): { activities: 
     const context = Context.current();
     const pulse = setInterval(() => context.heartbeat(), HEARTBEAT_MS);
     try {
-      return await work(held, context);
+      const result = await work(held, context);
+      await codec.sendAhead(run, result);
+      return result;
     } catch (error) {
       context.cancellationSignal.throwIfAborted();
       // The message goes into Temporal's history.

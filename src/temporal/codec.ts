@@ -1,4 +1,6 @@
+import { hash } from "node:crypto";
 import type { DataConverter } from "@temporalio/client";
+import { valueAt } from "../review/values.ts";
 import { Courier, type Link } from "./courier.ts";
 import { runOf } from "./routing.ts";
 
@@ -9,17 +11,38 @@ const MAX_PAYLOAD_BYTES = 64 * 1024;
 const MARK = "planbound-commit";
 const FILE = "payload";
 
+export interface Codec extends PayloadCodec {
+  /** An activity's result is encoded after its last heartbeat, too late for a slow push. So it sends that itself. */
+  sendAhead(run: string, result: unknown): Promise<void>;
+}
+
+const isLarge = (data: Uint8Array) => data.length > MAX_PAYLOAD_BYTES;
+const runIn = (context: unknown) => runOf(String(valueAt(context, ["workflowId"]) ?? ""));
+
 /** Puts a large payload on the remote, and gives Temporal the id of its commit. */
-export function codecFor(link: Link): PayloadCodec {
-  const courierIn = (context: unknown) => new Courier(link, runOf(Object(context).workflowId ?? ""));
+export function codecFor(link: Link): Codec {
+  const sentAhead = new Map<string, string>();
+  const keyOf = (run: string, data: Uint8Array) => run + hash("sha256", data);
+
+  async function send(run: string, data: Uint8Array): Promise<string> {
+    const courier = new Courier(link, run);
+    const commit = await courier.pack("Payload", { files: { [FILE]: data }, parents: [] });
+    await courier.send([{ name: `payload-${commit}`, commit }]);
+    return commit;
+  }
+
   return {
+    async sendAhead(run, result) {
+      const data = Buffer.from(JSON.stringify(result));
+      if (isLarge(data)) sentAhead.set(keyOf(run, data), await send(run, data));
+    },
     encode: (payloads, context) =>
       Promise.all(
         payloads.map(async (payload) => {
-          if (!payload.data || payload.data.length <= MAX_PAYLOAD_BYTES) return payload;
-          const courier = courierIn(context);
-          const commit = await courier.pack("Payload", { files: { [FILE]: payload.data }, parents: [] });
-          await courier.send([{ name: `payload-${commit}`, commit }]);
+          if (!payload.data || !isLarge(payload.data)) return payload;
+          const key = keyOf(runIn(context), payload.data);
+          const commit = sentAhead.get(key) ?? (await send(runIn(context), payload.data));
+          sentAhead.delete(key);
           const data = Buffer.from(JSON.stringify(`On the git remote, in commit ${commit}`));
           return { metadata: { ...payload.metadata, [MARK]: Buffer.from(commit) }, data };
         }),
@@ -29,7 +52,8 @@ export function codecFor(link: Link): PayloadCodec {
         payloads.map(async (payload) => {
           const { [MARK]: mark, ...metadata } = payload.metadata ?? {};
           if (!mark) return payload;
-          return { metadata, data: await courierIn(context).readFile(Buffer.from(mark).toString(), FILE) };
+          const courier = new Courier(link, runIn(context));
+          return { metadata, data: await courier.readFile(Buffer.from(mark).toString(), FILE) };
         }),
       ),
   };

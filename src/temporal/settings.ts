@@ -1,11 +1,10 @@
-import type { DataConverter } from "@temporalio/client";
 import { type ClientConnectConfig, loadClientConnectConfig } from "@temporalio/envconfig";
 import type { HashName } from "../objects/store.ts";
 import { messageOf, Refusal } from "../refusal.ts";
 import type { TemporalPlace } from "../runtime/record/launch.ts";
 import type { Config } from "../runtime/settings/config.ts";
 import { Git } from "../workspace/git/git.ts";
-import { codecFor } from "./codec.ts";
+import { type Codec, codecFor } from "./codec.ts";
 import { type Link, OWN_REPOSITORY, withoutUser } from "./courier.ts";
 
 export type Given = NonNullable<Config["temporal"]>;
@@ -15,7 +14,7 @@ export interface Settings {
   readonly place: TemporalPlace;
   readonly link: Link;
   readonly connection: ClientConnectConfig["connectionOptions"];
-  readonly dataConverter: DataConverter;
+  readonly dataConverter: { readonly payloadCodecs: [Codec] };
 }
 
 function loadProfile() {

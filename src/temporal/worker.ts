@@ -38,7 +38,11 @@ export async function work(settings: Settings, { taskQueues, slots, signal, onRe
 
   // An agent that had these could answer its own run's questions.
   const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("TEMPORAL_")));
-  const { activities, close } = createActivities(await openPremises(root, env, notify), link);
+  const { activities, close } = createActivities(
+    await openPremises(root, env, notify),
+    link,
+    dataConverter.payloadCodecs[0],
+  );
   const connection = await NativeConnection.connect(settings.connection).catch((error) =>
     Promise.reject(unreachable(place, error)),
   );

@@ -1,13 +1,12 @@
 import fc from "fast-check";
 import { match } from "ts-pattern";
-import { initialState } from "../kernel/step.ts";
-import type { Effect, RunEvent, RunState } from "../kernel/types.ts";
+import type { Effect, RunEvent } from "../kernel/types.ts";
 import { toPlanEntry } from "../review/plan.ts";
 import type { Scores } from "../review/rubric.ts";
 import type { PathFacts } from "../review/types.ts";
 import { ANSWER_TO } from "../stages/shared/role.ts";
 import type { Result, Roles } from "../stages/types/index.ts";
-import { initialWork, SEVEN_STAGES, step } from "../stages/workflow.ts";
+import { initialState, initialWork, SEVEN_STAGES, step } from "../stages/workflow.ts";
 import { reviews } from "./replies.ts";
 
 const mostly = <T>(usual: T, ...others: T[]) =>
@@ -113,7 +112,7 @@ export const eventSequences = (): fc.Arbitrary<RunEvent<Roles>[]> =>
       const work = initialWork({ task: "Task", fence: {}, commands, base: "base", lockfiles: [] });
       const events: RunEvent<Roles>[] = [];
       const effects: Effect<Roles>[] = [];
-      let state: RunState<Roles> = initialState;
+      let state = initialState;
       const feed = (event: RunEvent<Roles>) => {
         const transition = step(state, event);
         state = transition.state;

@@ -157,6 +157,7 @@ it("a killed run leaves no process, and resumes without repeating a finished ste
   child.kill("SIGKILL");
   await once(child, "exit");
   await vi.waitUntil(() => !isRunning(pid), 30_000);
+  expect(user.planbound(["status", "last"])).toMatchObject({ code: 1, stdout: expect.stringContaining("was killed") });
 
   const { json: run } = user.planbound(["resume", "last", "--apply", "--json"]);
   expect(orderOf(run)).toBe("planner coder senior-reviewer writer tester documenter reporter");

@@ -206,10 +206,10 @@ describe("the budget", () => {
 
   it.each([
     [{ tokens: 100 }, null],
-    [{ tokens: 99 }, "Budget exceeded: 100 tokens spent, of 99 allowed."],
+    [{ tokens: 99 }, "Budget exceeded: 100 tokens spent, of 99 allowed. Raise the budget to go on."],
     [{ dollars: 0.3 }, null],
-    [{ dollars: 0.29 }, "Budget exceeded: 0.3 dollars spent, of 0.29 allowed."],
-    [{ wallclockMs: 29 }, "Budget exceeded: 30 ms spent, of 29 allowed."],
+    [{ dollars: 0.29 }, "Budget exceeded: 0.3 dollars spent, of 0.29 allowed. Raise the budget to go on."],
+    [{ wallclockMs: 29 }, "Budget exceeded: 30 ms spent, of 29 allowed. Raise the budget to go on."],
   ])("%o is checked before each start, and reaching it exactly is allowed", (budget, reason) => {
     const run = start(steps, budget)
       .end("a", DONE, { ...usage(0.1), atMs: 10 })
@@ -225,7 +225,7 @@ describe("the budget", () => {
       .send({ type: "run-resumed", count: 1, budget: { wallclockMs: 100 }, atMs: 9000 })
       .send({ type: "time-passed", atMs: 9041 });
     expect([run.state.ending.reason, run.abandoned()]).toEqual([
-      "Budget exceeded: 101 ms spent, of 100 allowed.",
+      "Budget exceeded: 101 ms spent, of 100 allowed. Raise the budget to go on.",
       ["a"],
     ]);
   });

@@ -213,3 +213,39 @@ describe("opencode", () => {
     });
   });
 });
+
+describe("a turn that gemini calls a success", () => {
+  const whole = geminiReply("Let me look again.", "STOP");
+  const parts = [{ text: "Let me look again." }, { functionCall: { name: "glob" } }];
+  const calling = {
+    method: "generateContentStream",
+    response: [{ candidates: [{ content: { parts }, finishReason: "STOP" }] }],
+  };
+
+  it.for([
+    ["it saw a loop", preceded([{ type: "error", message: "Loop detected, stopping execution" }], whole), /Loop/],
+    ["its model was still using tools", { ...whole, recording: [calling] }, /before its model had finished/],
+    ["it never called its model", { stdout: [{ type: "result", status: "success" }] }, /prompt may be too long/],
+  ])("has failed if %s", async ([, take, text], { start }) => {
+    const response = await (await start({ cli: "gemini" }, [take])).ask();
+    expect(response).toMatchObject({ finish: "error", failure: { kind: "other" }, text: expect.stringMatching(text) });
+  });
+
+  it("is read from its recording if its output was lost", async ({ start }) => {
+    const response = await (await start({ cli: "gemini" }, [{ recording: whole.recording }])).ask();
+    expect(response).toMatchObject({ finish: "stop", text: "Let me look again.", usage: { costUsd: null } });
+  });
+});
+
+it("takes the status that opencode gives, though it had to be stopped", async ({ start }) => {
+  const stdout = [{ type: "error", error: { name: "APIError", data: { message: "No such model", statusCode: 404 } } }];
+  const take = { ...TAKES.opencode.refused(500, "No such model"), stdout, exit: "never" };
+  expect((await (await start({ cli: "opencode" }, [take])).ask()).failure).toEqual({ kind: "other" });
+});
+
+it("turns off the search and the network of codex for a step that must be offline", async ({ start }) => {
+  const agent = await start({ cli: "codex" }, [TAKES.codex.reply("done")]);
+  for (const isOffline of [true, false]) await agent.ask({ isOffline });
+  const closing = agent.starts().map(({ args }) => args.filter((arg) => /web_search|network_access/.test(arg)));
+  expect(closing).toEqual([['web_search="disabled"', "sandbox_workspace_write.network_access=false"], []]);
+});

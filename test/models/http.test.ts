@@ -175,3 +175,64 @@ describe("an enforceable schema", () => {
     { type: "object", properties: {}, additionalProperties: { type: "string" } },
   ])("does not exist for %j", (given) => expect(enforceable(given, "null")).toBeNull());
 });
+
+describe("what real servers send", () => {
+  const stream = (...events) => ({ body: events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("") });
+  const response = { id: "r", created_at: 1, model: "gpt-5", usage: { input_tokens: 1000, output_tokens: 50 } };
+  const responses = (...events) =>
+    stream({ type: "response.created", response }, ...events.flat(), { type: "response.completed", response });
+  const message = (id, delta, { phase, kind = "output_text" }) => [
+    { type: "response.output_item.added", output_index: id, item: { type: "message", id: String(id), phase } },
+    { type: `response.${kind}.delta`, item_id: String(id), output_index: id, content_index: 0, delta },
+    { type: "response.output_item.done", output_index: id, item: { type: "message", id: String(id), phase } },
+  ];
+  const chunk = (delta, finish_reason) => ({ choices: [{ index: 0, delta, finish_reason }] });
+  const forGood = { finish: "error", failure: { kind: "other" } };
+
+  test.for([
+    [
+      "commentary before the answer",
+      "openai",
+      responses(message(0, "Looking.", { phase: "commentary" }), message(1, "Found.", { phase: "final_answer" })),
+      { text: "Found.", finish: "stop" },
+    ],
+    [
+      "a refusal",
+      "openai",
+      responses(message(0, "I cannot.", { kind: "refusal" })),
+      { ...forGood, text: expect.stringMatching(/refused.*I cannot/) },
+    ],
+    [
+      "another word for the end",
+      "openai-compatible",
+      stream(chunk({ content: "x" }), chunk({}, "eos")),
+      { finish: "stop" },
+    ],
+    [
+      "a bad request within a stream",
+      "openai-compatible",
+      stream({ error: { code: 400, message: "Too long" } }),
+      forGood,
+    ],
+    ["a web page", "openai-compatible", { body: "<html>Sign in</html>" }, forGood],
+  ])("%s", async ([, provider, turn, expected]) => {
+    expect(await ask((await start(HTTP_PRESETS[provider], [turn])).adapter)).toMatchObject(expected);
+  });
+
+  test("a passing error that speaks of information does not turn the schema off", async () => {
+    const { adapter, requests } = await start(HTTP_PRESETS.openai, [{ status: 500, message: "No information" }, DONE]);
+    for (const _ of [1, 2]) await ask(adapter, { schema });
+    expect(requests.map(({ body }) => body.text?.format?.type)).toEqual(["json_schema", "json_schema"]);
+  });
+
+  test("a schema that Google's client cannot send is left out", async () => {
+    const mixed = {
+      type: "object",
+      properties: { a: { type: ["string", "number"], enum: ["none", 1] } },
+      required: ["a"],
+    };
+    expect(await ask((await start(HTTP_PRESETS.google, [DONE])).adapter, { schema: mixed })).toMatchObject({
+      text: "done",
+    });
+  });
+});

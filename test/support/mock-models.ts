@@ -40,7 +40,7 @@ type Asking = Partial<Omit<ModelRequest, "checkout"> & Checkout & { signal: Abor
 /** One call, with a default for whatever the test does not care about. */
 export const ask = (
   adapter: ModelAdapter,
-  { dir, mayEdit = true, resume = null, signal, onActivity, ...request }: Asking = {},
+  { dir, mayEdit = true, resume = null, isOffline, signal, onActivity, ...request }: Asking = {},
 ) =>
   adapter.complete(
     {
@@ -48,7 +48,7 @@ export const ask = (
       call: 1,
       messages: [{ role: "user", content: "Do the task." }],
       schema: {},
-      ...(dir && { checkout: { dir, mayEdit, resume } }),
+      ...(dir && { checkout: { dir, mayEdit, resume, isOffline } }),
       ...request,
     },
     { signal: signal ?? AbortSignal.timeout(50_000), onActivity },

@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
+import { defaultPayloadConverter } from "@temporalio/client";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { codecFor } from "../../src/temporal/codec.ts";
@@ -71,4 +72,16 @@ it("keeps a large payload on the remote, and leaves a small one alone", async ()
     payloads[1].metadata,
     true,
   ]);
+});
+
+it("needs no remote to encode a result that was sent ahead", async () => {
+  const { ours, onRemote } = clones();
+  const [link, result] = [{ ...ours }, { stdout: "x".repeat(70_000) }];
+  const codec = codecFor(link);
+  await codec.sendAhead("abc", result);
+  link.remote = "/nowhere";
+  const [{ metadata }] = await codec.encode([defaultPayloadConverter.toPayload(result)], {
+    workflowId: "planbound-abc",
+  });
+  expect(onRemote("for-each-ref", "refs/planbound")).toContain(`payload-${metadata["planbound-commit"]}`);
 });

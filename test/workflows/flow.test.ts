@@ -5,6 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import * as v from "valibot";
 import { describe, expect, it } from "vitest";
 import { flow } from "../../src/index.ts";
+import { SAMPLES } from "../docs/pages.ts";
 import { ROOT } from "../support/cli.ts";
 import { tempFolder, writeFiles } from "../support/files.ts";
 import { orderOf, plan, proposal, put, review, rulesOf } from "../support/runs.ts";
@@ -236,10 +237,11 @@ describe("a file", () => {
     const cwd = tempFolder();
     fs.mkdirSync(join(cwd, "node_modules"));
     fs.symlinkSync(ROOT, join(cwd, "node_modules/planbound"));
-    for (const name of ["valibot", "@types"])
+    for (const name of ["valibot", "fast-check", "@types"])
       fs.symlinkSync(join(ROOT, "node_modules", name), join(cwd, "node_modules", name));
     writeFiles(cwd, {
-      "docs.mts": /^```ts\n(.*?)^```/ms.exec(fs.readFileSync(join(ROOT, "docs/flows.md"), "utf8"))[1],
+      "docs.mts": SAMPLES["flows ts 1"],
+      "properties.mts": SAMPLES["library js 3"],
       "types.mts": `import { flow } from "planbound";
         import * as v from "valibot";
         const child = flow("child", async (f, n: number) => f.llm("x", { output: v.object({ n: v.number() }) }).gate((got) => got.n > n));
@@ -255,7 +257,16 @@ describe("a file", () => {
           f.done("canceled");
         });`,
     });
-    const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "docs.mts", "types.mts"];
+    const flags = [
+      "--noEmit",
+      "--strict",
+      "--skipLibCheck",
+      "--module",
+      "nodenext",
+      "docs.mts",
+      "properties.mts",
+      "types.mts",
+    ];
     expect(spawnSync(join(ROOT, "node_modules/.bin/tsc"), flags, { cwd, encoding: "utf8" })).toMatchObject({
       stdout: "",
       status: 0,

@@ -311,3 +311,12 @@ describe("the seven stages", () => {
     ).rejects.toThrow("Keep one");
   });
 });
+
+it("runs a built-in workflow as plain run does, whatever Zenflow's settings say", async () => {
+  const files = { ...FILES, ".zenflow/settings.json": '{ "verification_script": "exit 1" }' };
+  const script = { planner: [plan(["a.js"])], coder: [proposal(put("a.js", "2\n"))] };
+  expect(await play("seven-stages", script, { files, task: "Go" })).toMatchObject({
+    status: "succeeded",
+    testCommand: "test",
+  });
+});

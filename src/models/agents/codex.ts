@@ -32,7 +32,7 @@ const Event = v.variant("type", [
 const BROKEN_SANDBOX = /Cannot create Codex helper binaries.*/;
 const REJECTED_PATCH = /tools::router: error=(.*patch.*)/;
 
-const argsFor = ({ model, dir, mayEdit, resume, args }: Call): string[] => [
+const argsFor = ({ model, dir, mayEdit, isOffline, resume, args }: Call): string[] => [
   ...["exec", "--json", "--skip-git-repo-check", "--disable", "unbounded_connection_retries"],
   ...["--sandbox", mayEdit ? "workspace-write" : "read-only"],
   ...[
@@ -40,6 +40,7 @@ const argsFor = ({ model, dir, mayEdit, resume, args }: Call): string[] => [
     `projects={${JSON.stringify(dir)}={trust_level="untrusted"}}`,
     "sandbox_workspace_write.exclude_slash_tmp=true",
     "sandbox_workspace_write.exclude_tmpdir_env_var=true",
+    ...(isOffline ? ['web_search="disabled"', "sandbox_workspace_write.network_access=false"] : []),
   ].flatMap((setting) => ["-c", setting]),
   ...flag("--model", model),
   ...args,

@@ -10,7 +10,7 @@ import { supervise } from "../../process/supervise.ts";
 import { Refusal } from "../../refusal.ts";
 import { foldersAbove } from "../../review/paths.ts";
 import { type Fault, failed } from "../failure.ts";
-import type { CallOptions, Checkout, CliPreset, ModelAdapter, Place } from "../types.ts";
+import type { CallOptions, CliPreset, ModelAdapter, Place } from "../types.ts";
 import { usageOf } from "../usage.ts";
 import { asPrompt, checkoutOf, crash } from "./exchange.ts";
 import { whileHidden } from "./hide.ts";
@@ -34,8 +34,7 @@ interface Agent {
   readonly env: NodeJS.ProcessEnv;
 }
 
-type Turn = Pick<Call, "dir" | "mayEdit" | "resume"> &
-  Pick<Checkout, "isOffline"> &
+type Turn = Pick<Call, "dir" | "mayEdit" | "isOffline" | "resume"> &
   Pick<CallOptions, "onActivity"> & { readonly prompt: string };
 type Verdict = Outcome & Required<Pick<Outcome, "ending">> & { readonly isForgotten: boolean };
 
@@ -79,8 +78,9 @@ async function runOnce(
 
   const { ending, ...outcome } = run.conclude(exit);
   const judge = (): Verdict["ending"] => {
-    // What a program says of being stopped is not the cause.
-    if (lastStraw && (exit.exitCode === null || !ending)) return { fault: lastStraw };
+    // What a program says of being stopped is not the cause, but the server's own status is.
+    const hasStatus = ending && "fault" in ending && ending.fault.status;
+    if (lastStraw && !hasStatus && (exit.exitCode === null || !ending)) return { fault: lastStraw };
     if (ending && ("fault" in ending || ending.finish === "length")) return ending;
     if (!ending || exit.exitCode !== 0) return { fault: crash(preset.cli, exit.exitCode, exit.stderr) };
     if (turn.mayEdit && edits.error !== undefined) {

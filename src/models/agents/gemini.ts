@@ -29,12 +29,13 @@ const Event = v.variant("type", [
   v.object({ type: v.literal("result"), status: v.string(), error, stats: maybe(Stats) }),
 ]);
 
+const Part = v.object({
+  text: v.optional(v.string(), ""),
+  thought: v.optional(v.boolean()),
+  functionCall: v.optional(v.unknown()),
+});
 const Candidate = v.object({
-  content: v.optional(
-    v.object({
-      parts: v.optional(v.array(v.object({ text: v.optional(v.string()), thought: v.optional(v.boolean()) }))),
-    }),
-  ),
+  content: v.optional(v.object({ parts: v.optional(v.array(Part)) })),
   finishReason: v.optional(v.string()),
 });
 const Recorded = v.object({
@@ -43,6 +44,10 @@ const Recorded = v.object({
 });
 
 const RETRY = /^Attempt \d+ failed(?: with status (\d{3}))?/;
+/** It reports success after these too. */
+const BROKE_OFF = /loop detected|maximum session turns|execution (?:stopped|blocked)/i;
+const UNFINISHED = "gemini stopped before its model had finished.";
+const UNASKED = "gemini ended without an answer from its model. The prompt may be too long for it.";
 const NO_LOGIN_EXIT = 41;
 
 /** Without a rule against leaving plan mode, even its read-only modes let the model grant itself every tool. */
@@ -67,7 +72,8 @@ function lastResponse(recording: string): Outcome["ending"] {
   for (const line of recording.split("\n")) read(line);
   if (candidates.length === 0) return undefined;
   const parts = candidates.flatMap(({ content }) => content?.parts ?? []);
-  const text = parts.map((part) => (part.thought ? "" : (part.text ?? ""))).join("");
+  if (parts.some(({ functionCall }) => functionCall)) return { fault: { message: UNFINISHED, kind: "other" } };
+  const text = parts.map((part) => (part.thought ? "" : part.text)).join("");
   const reason = candidates.findLast(({ finishReason }) => finishReason)?.finishReason;
   if (reason === "STOP" || reason === "MAX_TOKENS") return { text, finish: reason === "STOP" ? "stop" : "length" };
   return { fault: { message: `The model stopped early, for the reason "${reason ?? "unknown"}".` } };
@@ -159,15 +165,18 @@ export const gemini: Program = {
         const used = spendsOf(result?.stats, modelInUse);
         const spends = used.length === 0 && hasAnswered ? null : used;
         if (exitCode === NO_LOGIN_EXIT) return { ending: { fault: { message: stderr.trim(), kind: "login" } }, spends };
-        if (!result) return { spends };
+        if (BROKE_OFF.test(complaint)) return { ending: { fault: { message: complaint, kind: "other" } }, spends };
+        const recorded = lastResponse(readFileSync(recording, "utf8"));
+        // It echoes its prompt, and after a very long one it exits before the pipe has taken the rest.
+        if (!result) return exitCode === 0 && recorded ? { ending: recorded, spends: null } : { spends };
         if (result.status !== "success") {
           // With status 0, it has given up on a stream that kept ending early.
           const presumed = exitCode === 0 ? "transient" : "other";
           return { ending: { fault: { message: result.error?.message ?? complaint, status, presumed } }, spends };
         }
         const conversation = id === undefined ? undefined : { id };
-        const ending = lastResponse(readFileSync(recording, "utf8")) ?? { text, finish: "stop" };
-        return { ending, spends, conversation };
+        if (!recorded && !hasAnswered) return { ending: { fault: { message: UNASKED, kind: "other" } }, spends };
+        return { ending: recorded ?? { text, finish: "stop" }, spends, conversation };
       },
     };
   },

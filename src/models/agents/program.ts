@@ -30,6 +30,7 @@ export interface Call {
   readonly model: string | undefined;
   readonly dir: string;
   readonly mayEdit: boolean;
+  readonly isOffline?: boolean | undefined;
   /** The only tools to offer. */
   readonly tools: readonly string[];
   /** The preset's own arguments. */

@@ -1,15 +1,23 @@
-import { APICallError, type LanguageModelV3CallOptions, type LanguageModelV3Prompt } from "@ai-sdk/provider";
+import {
+  APICallError,
+  type LanguageModelV3CallOptions,
+  type LanguageModelV3Prompt,
+  UnsupportedFunctionalityError,
+} from "@ai-sdk/provider";
 import { messageOf } from "../../refusal.ts";
+import { valueAt } from "../../review/values.ts";
 import { BROKEN_STREAM, type Fault, failed } from "../failure.ts";
 import type { CallOptions, HttpPreset, Message, ModelAdapter, Place } from "../types.ts";
 import { type Spend, usageOf } from "../usage.ts";
 import { connectionFor } from "./connection.ts";
-import { type Client, generate } from "./generate.ts";
+import { type Client, type Generation, generate } from "./generate.ts";
 import { HTTP_PROVIDERS } from "./providers.ts";
 import { enforceable, withRivalsApart } from "./schema.ts";
 
 const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
-const ABOUT_SCHEMA = /schema|format|grammar|structured|json|tool.choice/i;
+const ABOUT_SCHEMA = /schema|(?<![a-z])format|grammar|structured|json|tool.choice/i;
+/** What some compatible servers say in place of "stop". */
+const OTHER_STOPS = ["eos", "eos_token", "stop_sequence"];
 
 type Answer = { readonly spends: readonly Spend[] | null } & (
   | { readonly text: string; readonly finish: "stop" | "length" }
@@ -23,10 +31,15 @@ const toPrompt = (messages: readonly Message[]): LanguageModelV3Prompt =>
     ...((index === 0 || index === messages.length - 2) && { providerOptions: CACHED }),
   }));
 
+const isStatus = (code: unknown): code is number => typeof code === "number" && code >= 400 && code < 600;
+
 function faultOf(error: unknown): Fault {
+  // The client cannot put every schema into its provider's form.
+  if (UnsupportedFunctionalityError.isInstance(error)) return { message: `Bad schema: ${error.message}`, status: 400 };
   if (!APICallError.isInstance(error)) {
     // An error in mid-stream arrives as the provider's own JSON.
-    return { message: error instanceof Error ? error.message : JSON.stringify(error), presumed: "transient" };
+    const status = [valueAt(error, ["statusCode"]), valueAt(error, ["code"])].find(isStatus);
+    return { message: error instanceof Error ? error.message : JSON.stringify(error), status, presumed: "transient" };
   }
   const { statusCode: status, responseHeaders: headers, responseBody, message } = error;
   if (!status || status < 300) return { message, presumed: "transient" };
@@ -41,19 +54,29 @@ function answerToError(error: unknown): Answer {
   return { fault, spends: isUnbilled ? [] : null };
 }
 
+/** The clients write 0 for a count that the server left out, so only a reply that ended with nothing can have no output. */
+function spendsOf({ usage, finishReason }: NonNullable<Generation["end"]>, text: string, listed: Spend["listed"]) {
+  const { total: input, cacheRead = 0, cacheWrite = 0 } = usage.inputTokens;
+  const { total: output = 0 } = usage.outputTokens;
+  const isCounted = output > 0 || (text === "" && finishReason.raw !== undefined);
+  return input && isCounted ? [{ input, cacheRead, cacheWrite, output, listed }] : null;
+}
+
 function answerTo(generation: Awaited<ReturnType<typeof generate>>, listed: Spend["listed"]): Answer {
   if ("unreadable" in generation) {
     const message = `The server's answer is not a reply: ${generation.unreadable}`;
     return { fault: { message }, spends: null };
   }
   const { text, end, error } = generation;
-  const { total: input, cacheRead = 0, cacheWrite = 0 } = end?.usage.inputTokens ?? {};
-  const output = end?.usage.outputTokens.total;
-  // The clients write 0 for a count that the server left out.
-  const spends = input && output ? [{ input, cacheRead, cacheWrite, output, listed }] : null;
+  const spends = end ? spendsOf(end, text, listed) : null;
   if (error !== undefined) return { fault: faultOf(error), spends };
   const { unified, raw } = end?.finishReason ?? {};
   if (unified === "stop" || unified === "length") return { text, finish: unified, spends };
+  if (raw && OTHER_STOPS.includes(raw)) return { text, finish: "stop", spends };
+  if (unified === "content-filter") {
+    const message = `The model or its provider refused (${raw ?? unified}). ${text}`.trim();
+    return { fault: { message, kind: "other" }, spends };
+  }
   if (raw) return { fault: { message: `The model stopped early, for the reason "${raw}".` }, spends };
   return { fault: BROKEN_STREAM, spends };
 }

@@ -1,4 +1,9 @@
-import type { LanguageModelV3, LanguageModelV3CallOptions, LanguageModelV3GenerateResult } from "@ai-sdk/provider";
+import type {
+  LanguageModelV3,
+  LanguageModelV3CallOptions,
+  LanguageModelV3GenerateResult,
+  SharedV3ProviderMetadata,
+} from "@ai-sdk/provider";
 import * as v from "valibot";
 
 /** Makes the provider's client, with the given way to reach its server. */
@@ -29,18 +34,26 @@ async function asStream(response: Response): Promise<Response> {
   if (!response.ok) return response;
   const body = await response.text();
   const { success, output } = v.safeParse(Json, body);
+  // A page is what a wrong address gives.
+  if (body.trimStart().startsWith("<")) throw new NotStreamed(body);
   if (!success) return new Response(body);
   if (!Array.isArray(output)) throw new NotStreamed(body);
   // Google's protocol has a third form: the stream's events in one array.
   return new Response(output.map((event) => `data: ${JSON.stringify(event)}\n\n`).join(""));
 }
 
+/** OpenAI's models may say what they are about to do, in a message of its own before the answer. */
+const isCommentary = ({ providerMetadata }: { readonly providerMetadata?: SharedV3ProviderMetadata }) =>
+  providerMetadata?.openai?.phase === "commentary";
+
 async function readStream(model: LanguageModelV3, call: LanguageModelV3CallOptions): Promise<Generation> {
   let text = "";
   let end: Generation["end"];
   let error: unknown;
+  const asides = new Set<string>();
   for await (const part of (await model.doStream(call)).stream) {
-    if (part.type === "text-delta") text += part.delta;
+    if (part.type === "text-start" && isCommentary(part)) asides.add(part.id);
+    if (part.type === "text-delta" && !asides.has(part.id)) text += part.delta;
     if (part.type === "finish") end = part;
     if (part.type === "error") error ??= part.error;
   }
@@ -52,8 +65,8 @@ async function readWhole(model: LanguageModelV3, call: LanguageModelV3CallOption
   const result = await Promise.resolve(model.doGenerate(call)).catch(() => undefined);
   if (!result) return undefined;
   const { content, finishReason, usage } = result;
-  const text = content.map((part) => (part.type === "text" ? part.text : "")).join("");
-  if (finishReason.raw) return { text, end: result };
+  const text = content.map((part) => (part.type === "text" && !isCommentary(part) ? part.text : "")).join("");
+  if (finishReason.raw || finishReason.unified === "content-filter") return { text, end: result };
   // Unlike a stream, a JSON body shows by itself that it is complete.
   return text ? { text, end: { finishReason: { unified: "stop", raw: undefined }, usage } } : undefined;
 }

@@ -1,10 +1,10 @@
 import type { Entry } from "../../journal/types.ts";
 import type { Usage } from "../../kernel/budget.ts";
-import { initialState, isOpenKey } from "../../kernel/step.ts";
-import type { RunEvent, RunState } from "../../kernel/types.ts";
+import { isOpenKey } from "../../kernel/step.ts";
+import type { RunEvent } from "../../kernel/types.ts";
 import { shownId } from "../../stages/shared/names.ts";
 import type { Request, Roles } from "../../stages/types/index.ts";
-import { step } from "../../stages/workflow.ts";
+import { initialState, step } from "../../stages/workflow.ts";
 import { perform } from "../effects/perform.ts";
 import { digestOf } from "../ids.ts";
 import { type Ask, asksOf, type Exchange } from "../record/history.ts";
@@ -50,7 +50,7 @@ export async function retrace(start: Start, course: Course, host: Host): Promise
   }
 
   const entries: Entry<Roles>[] = [];
-  let state: RunState<Roles> = initialState;
+  let state = initialState;
   let open: (Ask & { readonly essence: string })[] = [];
   let attempts = 0;
   const isHeld = (id: string) =>

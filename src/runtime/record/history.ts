@@ -1,11 +1,11 @@
 import type { Entry } from "../../journal/types.ts";
 import type { Usage } from "../../kernel/budget.ts";
-import { initialState, isOpenKey } from "../../kernel/step.ts";
+import { isOpenKey } from "../../kernel/step.ts";
 import { lookUp } from "../../kernel/table.ts";
-import type { Effect, RunState, Transition } from "../../kernel/types.ts";
+import type { Effect, Transition } from "../../kernel/types.ts";
 import { treeOf } from "../../stages/shared/questions.ts";
 import type { Request, Result, Roles } from "../../stages/types/index.ts";
-import { step } from "../../stages/workflow.ts";
+import { initialState, step } from "../../stages/workflow.ts";
 
 /** What a step asked of the runtime, or of a person. A person is asked about the tree as it then is. */
 export interface Ask extends Omit<Effect<Roles>, "request"> {
@@ -34,7 +34,7 @@ export const asksOf = ({ state, effects, decisions }: Transition<Roles>): Ask[] 
 export class History {
   readonly entries: Entry<Roles>[] = [];
   readonly exchanges: Exchange[] = [];
-  state: RunState<Roles> = initialState;
+  state = initialState;
   readonly #asks = new Map<string, Ask>();
 
   constructor(entries: readonly Entry[] = []) {

@@ -2,7 +2,7 @@ import { match, P } from "ts-pattern";
 import type { Ballot, Tally } from "../../review/advice.ts";
 import { entriesOf } from "../../review/plan.ts";
 import { verdictOf } from "../../review/rubric.ts";
-import { asText } from "../../review/values.ts";
+import { asText, valueAt } from "../../review/values.ts";
 import { describeExit } from "../../stages/shared/verification.ts";
 import type { Outputs } from "../../stages/types/index.ts";
 import { counted, formatCount } from "../../text/figures.ts";
@@ -93,7 +93,9 @@ export function titleOf(task: string): string {
 const RESULT_LENGTH = 500;
 
 /** Why a run stopped short, or else what it came to. Empty while it goes on. */
-export function describeResult({ reason, output, summary }: RunResult): string {
-  const said = reason ?? (typeof output === "string" ? output : (summary ?? ""));
+export function describeResult({ reason, output, summary, changed }: RunResult): string {
+  const isReview = changed.length === 0 && valueAt(output, ["verdict"]) === "merge-ready";
+  const said =
+    reason ?? (typeof output === "string" ? output : isReview ? "The change is merge-ready." : (summary ?? ""));
   return reason === null && said.length > RESULT_LENGTH ? `${said.slice(0, RESULT_LENGTH).toWellFormed()}…` : said;
 }

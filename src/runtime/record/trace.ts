@@ -1,8 +1,7 @@
 import type { Entry } from "../../journal/types.ts";
-import { initialState } from "../../kernel/step.ts";
 import type { Effect, RunState } from "../../kernel/types.ts";
 import type { Roles } from "../../stages/types/index.ts";
-import { step } from "../../stages/workflow.ts";
+import { initialState, step } from "../../stages/workflow.ts";
 import { type Comparison, comparisonIn } from "./comparison.ts";
 import { type Attempt, Summary } from "./summary.ts";
 

@@ -77,7 +77,7 @@ export async function checkWorkflow(
     await loadChild(withoutCount(step.id), workflow, shelf).catch(note);
   }
 
-  const isVerified = format === "markdown" && !!(await readSettings(shelf)).verification_script;
+  const isVerified = !!(await readSettings(workflow, shelf)).verification_script;
   const calls = worstCaseCalls(outline, isVerified);
   const isCounted = outline.length > 0 && !calls.includes(null) && (workflow.format !== "flow" || workflow.isWhole);
   return {

@@ -23,14 +23,15 @@ export async function mount(workflow: Loaded, scope: Scope, taskId: string, site
     .with({ format: "yaml" }, () => ({ stage: "graph", terms: { scope, steps } satisfies GraphTerms }))
     .with({ format: "flow" }, () => ({ stage: "flow", terms: { scope } satisfies FlowTerms }))
     // Its steps share one plan and one batch, so no other workflow may write between them.
-    .with({ format: "markdown" }, async ({ text, path }) => {
-      return { stage: "checklist", writes: true, terms: await checklistTerms(text, path, scope, taskId, site) };
+    .with({ format: "markdown" }, async (checklist) => {
+      return { stage: "checklist", writes: true, terms: await checklistTerms(checklist, scope, taskId, site) };
     })
     .exhaustive();
   return { ...conductor, unmetered: true };
 }
 
-async function checklistTerms(text: string, path: string | null, given: Scope, taskId: string, site: Site) {
+async function checklistTerms(workflow: Loaded & { format: "markdown" }, given: Scope, taskId: string, site: Site) {
+  const { text, path } = workflow;
   const { session, objects, conceal, maskCommand } = site;
   const task = readTask(path, session.root);
   const scope = { ...given, folder: given.folder ?? task?.folder ?? `${TASKS}/${taskId}` };
@@ -40,6 +41,6 @@ async function checklistTerms(text: string, path: string | null, given: Scope, t
     return [file, content === null ? objects.put(bytes) : objects.putText(conceal(content))];
   });
   const artifacts = { ...Object.fromEntries(earlier), [planPathOf({ scope })]: original };
-  const verification = maskCommand((await readSettings(session)).verification_script ?? null);
+  const verification = maskCommand((await readSettings(workflow, session)).verification_script ?? null);
   return { scope, original, artifacts, verification } satisfies ChecklistTerms;
 }

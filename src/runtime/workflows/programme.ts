@@ -118,7 +118,7 @@ async function programmeOf(
   const workflow = await asItRuns(whole, scope);
   for (const warning of abridgeList(warningsOf(workflow))) opened.notify(warning);
   const pending = pendingIn(workflow).map(opened.maskStep);
-  const settings = workflow.format === "markdown" ? await readSettings(opened.shelf) : {};
+  const settings = await readSettings(workflow, opened.shelf);
   const reach = reachOf(workflow);
   const launched = describeLaunch(whole, opened);
   const steps = whole.outline.map(({ step }) => opened.maskStep(step));

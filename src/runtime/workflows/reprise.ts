@@ -48,7 +48,7 @@ export async function reprise(entries: readonly Entry[], given: WorkflowReferenc
   const workflow = await reload(earlier, given, opened);
   // Masking its steps is also what makes the credentials in their commands known again.
   const digest = workflow ? digestOfSteps(workflow, opened) : earlier.digest;
-  const settings = format === "markdown" ? await readSettings(opened.shelf) : {};
+  const settings = await readSettings(earlier, opened.shelf);
   for (const command of [settings.setup_script, settings.verification_script]) opened.maskCommand(command ?? null);
   const launched = { ...earlier, budget: workflow?.budget ?? earlier.budget };
   const asBegun = format === "markdown" && { file: `${name}.md`, text: await opened.objects.readText(original) };

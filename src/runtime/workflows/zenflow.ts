@@ -7,7 +7,7 @@ import { globs, optional } from "../../review/config-values.ts";
 import { checked } from "../../workflows/faults.ts";
 import { MAX_ARTIFACTS } from "../effects/artifacts.ts";
 import { parseDocument, readUserFile } from "../settings/document.ts";
-import type { Shelf } from "./catalog.ts";
+import type { Loaded, Shelf } from "./catalog.ts";
 
 // What a Markdown workflow finds around it in the ".zenflow" folder.
 
@@ -29,8 +29,12 @@ const Settings = v.object(
 
 export type ZenflowSettings = v.InferOutput<typeof Settings>;
 
-export async function readSettings({ readFile }: Pick<Shelf, "readFile">): Promise<ZenflowSettings> {
-  const bytes = readFile(SETTINGS);
+/** They are for the user's own Markdown workflows. A built-in one runs as plain "planbound run" does. */
+export async function readSettings(
+  { format, isBuiltIn }: Pick<Loaded, "format" | "isBuiltIn">,
+  { readFile }: Pick<Shelf, "readFile">,
+): Promise<ZenflowSettings> {
+  const bytes = format === "markdown" && !isBuiltIn && readFile(SETTINGS);
   return bytes ? checked(Settings, await parseDocument(bytes, SETTINGS), SETTINGS) : {};
 }
 
