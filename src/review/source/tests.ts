@@ -3,7 +3,7 @@ import type { PathFacts } from "../types.ts";
 import { go } from "./dialects/go.ts";
 import { java } from "./dialects/java.ts";
 import { javascript } from "./dialects/javascript.ts";
-import type { Block, Dialect, Skip } from "./dialects/outline.ts";
+import type { Block, Dialect, Skip, SourceFile } from "./dialects/outline.ts";
 import { python } from "./dialects/python.ts";
 import { rust } from "./dialects/rust.ts";
 import { type Language, languageOf } from "./languages.ts";
@@ -15,11 +15,6 @@ const DIALECTS: Partial<Readonly<Record<Language, Dialect>>> = { javascript, pyt
 
 /** Enough of a line to tell one skip from another. */
 const WORDING_LENGTH = 80;
-
-interface SourceFile {
-  readonly path: string;
-  readonly text: string;
-}
 
 function outlineOf({ path, text }: SourceFile): Block[] {
   const language = languageOf(path);
@@ -64,7 +59,6 @@ function silencingSkips(before: readonly Block[], after: readonly Block[], count
 
 /** The skips of old tests that now run in fewer places than they did. */
 function findSilencing(before: readonly Block[], after: readonly Block[]): Skip[] {
-  if (countTests(before) + countLinks(before) === 0) return [];
   return [...silencingSkips(before, after, isOutright), ...silencingSkips(before, after, () => true)];
 }
 
@@ -84,7 +78,9 @@ export function compareTests(before: SourceFile, after: SourceFile): Partial<Pat
   const testsGained = countGain(old, now);
   // A new test may skip itself on some platforms, so only outright skips are counted.
   const skipsGained = countSkipped(now) - countSkipped(old);
-  const silencedLine = lineToReport(findSilencing(old, now), after.text, old, before.text);
+  const narrowing = () => DIALECTS[languageOf(after.path)]?.findNarrowing?.(before, after) ?? [];
+  const silencing = countTests(old) + countLinks(old) > 0 ? [...findSilencing(old, now), ...narrowing()] : [];
+  const silencedLine = lineToReport(silencing, after.text, old, before.text);
   return {
     ...(testsGained !== 0 && { testsGained }),
     ...(skipsGained !== 0 && { skipsGained }),

@@ -299,3 +299,53 @@ it.each([
 ])("says whether %s belongs to the suite: %s", (path, belongs) => {
   expect(isTestFile(path)).toBe(belongs);
 });
+
+describe("a Go file's build constraint", () => {
+  const under = (header) => `${header}\n\n${SUITES[GO]}`;
+  const anyTag = (count) => `//go:build ${Array.from({ length: count }, (_, at) => `t${at}`).join(" || ")}`;
+
+  it.each([
+    ["//go:build linux", "//go:build linux && slow", 1],
+    ["//go:build linux || darwin", "//go:build darwin", 1],
+    ["//go:build linux", "//go:build !linux", 1],
+    ["//go:build unix", "//go:build linux", 1],
+    ["//go:build go1.9", "//go:build go1.99", 1],
+    ["//go:build a || b && c", "//go:build (a || b) && c", 1],
+    ["//go:build linux", "//go:build linux && android", 1],
+    ["// +build linux", "// +build linux\n// +build slow", 2],
+    ["// +build a b", "// +build a,b", 1],
+    ["// +build linux", "//go:build plan9\n// +build linux", 1],
+    ["// Licence", "// Licence\n  //go:build\tslow", 2],
+    ["//go:build linux", "//go:build linux &&", 1],
+    [anyTag(16), anyTag(15), 1],
+    [anyTag(17), anyTag(18), 1],
+  ])("narrows from %j to %j", async (before, after, line) => {
+    expect(await problemsWith(GO, under(before), under(after))).toEqual(silenced(GO, line));
+  });
+
+  it.each([
+    ["// +build a,!b c\n// +build d", "//go:build ((a && !b) || c) && d\n// +build a,!b c\n// +build d"],
+    ["// +build a b\r", "//go:build b || a\r"],
+    ["//go:build !a && !b", "//go:build !(a || b)"],
+    ["//go:build linux", "//go:build linux || darwin"],
+    ["//go:build linux || darwin", "//go:build unix"],
+    ["//go:build unix", "//go:build !windows"],
+    ["//go:build linux", "//go:build !windows"],
+    ["//go:build go1.21", "//go:build go1.9"],
+    ["//go:build ignore", "//go:build linux"],
+    ["//go:build linux", "// Licence"],
+    [anyTag(15), anyTag(16)],
+    [anyTag(17), `${anyTag(17)}\n// Licence`],
+  ])("does not narrow from %j to %j", async (before, after) => {
+    expect(await problemsWith(GO, under(before), under(after))).toEqual([]);
+  });
+
+  it.each([
+    [GO, "", "a_plan9_test.go", silenced("a_plan9_test.go", 1)],
+    ["a_linux_test.go", "", "a_linux_s390x_test.go", silenced("a_linux_s390x_test.go", 1)],
+    [GO, "//go:build linux", "a_linux_test.go", []],
+    [GO, "", "linux_test.go", []],
+  ])("is also in its name, when %s under %j becomes %s", async (from, header, path, problems) => {
+    expect(problemsOf(await judge({ files: { [from]: under(header) }, changes: [{ path, from }] }))).toEqual(problems);
+  });
+});

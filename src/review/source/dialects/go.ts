@@ -2,6 +2,7 @@
 import { matchFrom, pattern } from "../patterns.ts";
 import { pairBrackets } from "../syntax.ts";
 import { hasTestName } from "../test-files.ts";
+import { findNarrowing } from "./go-constraints.ts";
 import { addSkipStatements, type Block, type Dialect, type Source, skipsAt, wholeFile } from "./outline.ts";
 
 const FUNCTION = /^func (?:\([^()]*\) )?(?<name>\w+)/;
@@ -15,9 +16,7 @@ const MAX_OWNER_LENGTH = 200;
 
 const STATEMENTS = { guarded: /\b(?:t|tb|f|T\(\))\.Skip(?:f|Now)?\(/g };
 
-const BUILD_CONSTRAINT = /^\/\/ ?(?:go:build|\+build) /;
-const NEVER_BUILT = pattern("gm")`${BUILD_CONSTRAINT}(?:ignore|never|false)\b`;
-const SOMETIMES_BUILT = pattern("gm")`${BUILD_CONSTRAINT}`;
+const NEVER_BUILT = /^\/\/ ?(?:go:build|\+build) (?:ignore|never|false)\b/gm;
 
 /** A `TestMain` runs its package's tests by using its parameter. */
 function idleTestMains(code: string) {
@@ -30,11 +29,7 @@ function outline({ text, code }: Source): Block[] {
   const closerOf = pairBrackets(code);
   const preamble = text.slice(0, code.search(/\S|$/));
   // A file has one constraint, which gofmt writes in both the old form and the new.
-  const file = wholeFile([
-    ...skipsAt(preamble, NEVER_BUILT, "always").slice(0, 1),
-    ...skipsAt(preamble, SOMETIMES_BUILT, "sometimes").slice(0, 1),
-    ...idleTestMains(code),
-  ]);
+  const file = wholeFile([...skipsAt(preamble, NEVER_BUILT, "always").slice(0, 1), ...idleTestMains(code)]);
   const blocks = [file];
   let owner = "";
   for (const { 0: heading, index: start, groups } of code.matchAll(DECLARATION)) {
@@ -54,4 +49,4 @@ function outline({ text, code }: Source): Block[] {
   return addSkipStatements(blocks, code, STATEMENTS);
 }
 
-export const go: Dialect = { holdsTests: hasTestName, outline };
+export const go: Dialect = { holdsTests: hasTestName, outline, findNarrowing };

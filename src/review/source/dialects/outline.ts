@@ -1,5 +1,10 @@
 /** What every dialect reports about a file, and the steps that they share. */
 
+export interface SourceFile {
+  readonly path: string;
+  readonly text: string;
+}
+
 export interface Source {
   readonly text: string;
   /** The same text without its comments and strings. */
@@ -28,6 +33,8 @@ export interface Dialect {
   readonly holdsTests: (path: string) => boolean;
   /** The file itself, and then its blocks in the order that they start. */
   readonly outline: (source: Source) => Block[];
+  /** Skips that only show when two versions of a file are compared. */
+  readonly findNarrowing?: (before: SourceFile, after: SourceFile) => Skip[];
 }
 
 /** Global patterns for the ways to skip. `guarded` ones apply always, unless a condition comes first in their block. */
