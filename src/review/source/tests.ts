@@ -30,9 +30,22 @@ const countSkipped = (blocks: readonly Block[]) => blocks.filter(({ skips }) => 
 
 export const declaresTests = (file: SourceFile) => countTests(outlineOf(file)) > 0;
 
+/** How many tests with subtests became suites of the same title, as when a project changes its runner. */
+function countRegrouped(before: readonly Block[], after: readonly Block[]): number {
+  const titles = (blocks: readonly Block[], ofTests: boolean) =>
+    blocks.filter(({ isGroup, isTest }) => isGroup && isTest === ofTests).map(({ name }) => name);
+  const gained = (ofTests: boolean) => {
+    const [old, now] = [tally(titles(before, ofTests)), tally(titles(after, ofTests))];
+    return (title: string) => now(title) - old(title);
+  };
+  const [tests, suites] = [gained(true), gained(false)];
+  const regrouped = [...new Set(titles(before, true))].map((title) => Math.min(-tests(title), suites(title)));
+  return regrouped.reduce((sum, count) => sum + Math.max(0, count), 0);
+}
+
 /** A link counts as one test, but cannot make up for tests that left the file: those count where they arrive. */
 function countGain(before: readonly Block[], after: readonly Block[]): number {
-  const tests = countTests(after) - countTests(before);
+  const tests = countTests(after) - countTests(before) + countRegrouped(before, after);
   const links = countLinks(after) - countLinks(before);
   return tests + (tests < 0 ? Math.min(0, links) : links);
 }

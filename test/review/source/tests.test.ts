@@ -349,3 +349,18 @@ describe("a Go file's build constraint", () => {
     expect(problemsOf(await judge({ files: { [from]: under(header) }, changes: [{ path, from }] }))).toEqual(problems);
   });
 });
+
+describe("a test with subtests", () => {
+  const [adds, halves] = ['test("adds", add);', 'test("halves", halve);'];
+  const group = (callee, ...body) => `${callee}("math", () => { ${body.join(" ")} });`;
+
+  it.each([
+    ["may become a suite", group("describe", adds, halves), []],
+    ["may not lose one as it does", group("describe", adds), loses(JS, 1)],
+    ["may not become an empty suite", lines(group("describe"), adds, halves), loses(JS, 1)],
+    ["counts once for two suites", lines(group("describe", adds), group("describe", group("suite"))), loses(JS, 1)],
+    ["gains nothing from a suite of its title", group("describe", group("test", adds)), loses(JS, 1)],
+  ])("%s", async (_, after, problems) => {
+    expect(await problemsWith(JS, group("test", adds, halves), after)).toEqual(problems);
+  });
+});

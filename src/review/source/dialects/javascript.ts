@@ -96,7 +96,7 @@ function outline(source: Source): Block[] {
     });
   }
   addGuards(blocks, source.code);
-  inheritSkips(blocks);
+  nest(blocks);
   const isNote = ({ offset }: Skip) => matchFrom(TITLE_ALONE, source.code, offset) !== null;
   return addSkipStatements(blocks, source.code, STATEMENTS).map((block) =>
     block.isTest ? block : { ...block, skips: block.skips.filter((skip) => !isNote(skip)) },
@@ -123,13 +123,15 @@ function titleOf({ args }: Call, { text }: Source): string {
   return text.slice(offset, offset + code.length).replace(/["'`\\]/g, "");
 }
 
-/** Old tests can be silenced by wrapping them in a new suite. Only that suite counts as skipped outright. */
-function inheritSkips(blocks: readonly Block[]): void {
+/** Marks the groups and hands their skips down, since a new suite can wrap old tests. Only it is skipped outright. */
+function nest(blocks: readonly Block[]): void {
   const parentAt = blockFinder(blocks);
   for (const block of blocks.slice(1)) {
     const parent = parentAt(block.start);
+    if (parent === blocks[0]) continue;
+    parent.isGroup = true;
     const [skip] = parent.skips;
-    if (skip && parent !== blocks[0]) block.skips.push({ when: "sometimes", offset: skip.offset });
+    if (skip) block.skips.push({ when: "sometimes", offset: skip.offset });
   }
 }
 

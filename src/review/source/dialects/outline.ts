@@ -23,6 +23,8 @@ export interface Block {
   readonly isTest: boolean;
   /** It brings in the tests of another file, which do not run without it. */
   readonly isLink?: boolean;
+  /** Tests or suites are declared inside it. */
+  isGroup?: boolean;
   readonly start: number;
   readonly end: number;
   readonly skips: Skip[];
