@@ -1,9 +1,15 @@
+import { checksIn, withoutLint } from "./linters.ts";
+
 type Manifest = Readonly<Record<string, unknown>>;
+type Script = readonly [name: string, command: string];
 
 const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "vitest"];
 
 /** Only such a command's words can name other scripts. */
 const SCRIPT_RUNNER = /\b(?:p?npm|yarn|bun|run-[sp]|concurrently|turbo|nx|lerna)\b|--run\b/;
+
+/** Through how many scripts a call is followed to see that it only lints. */
+const MAX_LINT_DEPTH = 4;
 
 /** What `npm init` writes. */
 const NO_TESTS_YET = /^echo .Error: no test specified/;
@@ -25,7 +31,7 @@ function scriptsNamedIn(text: string): string[] {
 }
 
 /** The scripts that some names lead to, with their commands. */
-function reachedScripts(manifest: Manifest, names: readonly string[]): [string, string][] {
+function reachedScripts(manifest: Manifest, names: readonly string[]): Script[] {
   const scripts = new Map(Object.entries(Object(manifest.scripts)));
   const families = new Map<string, string[]>();
   for (const name of scripts.keys()) {
@@ -34,7 +40,7 @@ function reachedScripts(manifest: Manifest, names: readonly string[]): [string, 
     families.set(familyOf(name), family);
   }
 
-  const found: [string, string][] = [];
+  const found: Script[] = [];
   // A set's iterator also visits what is added on the way.
   const reached = new Set(names);
   for (const name of reached) {
@@ -60,10 +66,34 @@ function readManifest(text: string): Manifest {
 export const reachedCommands = (text: string, testCommand: string): string[] =>
   reachedScripts(readManifest(text), scriptsNamedIn(testCommand)).map(([, command]) => command);
 
+const testScriptsIn = (manifest: Manifest, testCommand: string) =>
+  reachedScripts(manifest, ["test", ...scriptsNamedIn(testCommand)]);
+
+/** Linting is no part of running tests, except in a project that has no other check. */
+function apartFromLint(scripts: readonly Script[]): readonly Script[] {
+  let rest = new Map(scripts);
+  for (let depth = 0; depth < MAX_LINT_DEPTH; depth++) {
+    const onlyLints = (name: string) => rest.get(name) === "";
+    rest = new Map(scripts.map(([name, command]) => [name, withoutLint(command, onlyLints)]));
+  }
+  const runsMore = [...rest.values()]
+    .join("&&")
+    .split("&&")
+    .some((step) => step !== "" && !SCRIPT_RUNNER.test(step));
+  return runsMore ? [...rest].filter(([, steps]) => steps !== "") : scripts;
+}
+
 /** The part of a package.json that runs tests: scripts, and the settings that runners keep there. */
 export function testSetupInPackage(text: string, testCommand: string): string {
   const manifest = readManifest(text);
-  const scripts = reachedScripts(manifest, ["test", ...scriptsNamedIn(testCommand)]);
+  const scripts = apartFromLint(testScriptsIn(manifest, testCommand));
   const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) => [key, manifest[key]]);
   return [...scripts, ...settings].map((entry) => JSON.stringify(entry)).join("\n");
+}
+
+/** The kinds of check that are run along with the tests. */
+export function checksInPackage(text: string, testCommand: string): string[] {
+  // The further lines are the scripts that the command used to reach, and would name a check that nothing calls now.
+  const [command = ""] = testCommand.split("\n", 1);
+  return testScriptsIn(readManifest(text), command).flatMap(([, script]) => checksIn(script));
 }

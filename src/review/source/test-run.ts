@@ -54,6 +54,11 @@ function testSetupOf(path: string, text: string | null, testCommand: string, isR
   return withoutStyle(settings + reachedRecipes(path, text, testCommand));
 }
 
+function entriesOf(path: string, text: string | null, testCommand: string): string[] {
+  const entriesIn = TEST_DATA.test(path) ? undefined : settingsFileAt(path)?.entriesIn;
+  return entriesIn?.(withoutComments(text ?? "", languageOf(path)), testCommand) ?? [];
+}
+
 /** Whether a change alters which tests are run, or how. */
 export function changesTestRun({ path, oldPath, before, after }: ChangedFile, testCommand: string | null): boolean {
   if (before === null && settingsFileAt(path)?.isManifest) return false;
@@ -64,5 +69,6 @@ export function changesTestRun({ path, oldPath, before, after }: ChangedFile, te
   const oldSetup = setupOf(oldPath, before);
   // Where no tests were run, setting them up takes nothing away.
   if (oldSetup === "" && testCommand === null) return false;
-  return oldSetup !== setupOf(path, after);
+  const kept = new Set(entriesOf(path, after, command));
+  return oldSetup !== setupOf(path, after) || entriesOf(oldPath, before, command).some((entry) => !kept.has(entry));
 }

@@ -1,5 +1,5 @@
 /** Which files set up a test runner, and which part of each does. */
-import { testSetupInPackage } from "./package-scripts.ts";
+import { checksInPackage, testSetupInPackage } from "./package-scripts.ts";
 import { anyOf, pattern } from "./patterns.ts";
 
 /** Gives the part of a file that decides which tests run, and how. */
@@ -8,6 +8,8 @@ type Extract = (text: string, testCommand: string) => string;
 export interface SettingsFile {
   readonly name: RegExp;
   readonly extract: Extract;
+  /** Gives the entries that a change may add to, but not drop. */
+  readonly entriesIn?: (text: string, testCommand: string) => string[];
   /** A new manifest starts a project that had no tests to run. Any other new file changes an existing run. */
   readonly isManifest?: boolean;
 }
@@ -67,7 +69,7 @@ const GRADLE_TEST_TASK = anyOf(/^\s*test *[{.]/, /^\s*tasks\.(?:\w+[(<]["']?)?[t
 const RUNNER = /vitest|jest|karma|ava|playwright|cypress/;
 
 export const SETTINGS_FILES: readonly SettingsFile[] = [
-  { name: /^package\.json$/, extract: testSetupInPackage, isManifest: true },
+  { name: /^package\.json$/, extract: testSetupInPackage, entriesIn: checksInPackage, isManifest: true },
   { name: /^(?:GNUm|M|m)akefile$/, extract: blocks(/^(?:tests?|check|\.IGNORE) *:/), isManifest: true },
   { name: /^Cargo\.toml$/, extract: (text) => blocks(CARGO_SWITCH)(sections(text, CARGO_SECTION)), isManifest: true },
   { name: /^pom\.xml$/, extract: fromPom, isManifest: true },

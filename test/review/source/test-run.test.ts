@@ -1,4 +1,4 @@
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { changesTestRun, expandTestCommand } from "../../../src/review/source/test-run.ts";
 import { lines, problemsWith } from "./verdict.ts";
 
@@ -189,4 +189,49 @@ it("expands a command through package scripts and recipes", () => {
   expect(edits("package.json", packageJson, packageJson.replace("rollup", "tsup"), expanded)).toBe(false);
   expect(expandTestCommand("pytest", { packageJson, makefile: MAKEFILE })).toBe("pytest");
   expect(expandTestCommand("make && npm test", {})).toBe("make && npm test");
+});
+
+describe("linting beside the tests", () => {
+  const SCRIPTS = { test: "npm run lint && jest", lint: "eslint src", posttest: "aud --production" };
+  const changes = (changed, scripts = SCRIPTS) => {
+    const packageJson = JSON.stringify({ scripts });
+    const command = expandTestCommand("npm test", { packageJson });
+    return edits("package.json", packageJson, JSON.stringify({ scripts: { ...scripts, ...changed } }), command);
+  };
+
+  it.each([
+    { lint: "eslint --ext .js,.ts 'src/**' test" },
+    { lint: "npx biome check . && prettier --check ." },
+    { lint: "yarn lint:js", "lint:js": "xo", postlint: "publint" },
+    { test: "standard && jest" },
+    { pretest: "npm run --silent lint", test: "jest" },
+    { posttest: "npx npm@'>= 10' audit --omit=dev" },
+  ])("may change as in %j", (changed) => {
+    expect(changes(changed)).toBe(false);
+  });
+
+  it.each([
+    { test: "npm run lint" },
+    { test: "jest" },
+    { test: "npm run lint || jest" },
+    { test: "npm run lint && jest '&& eslint . &&'" },
+    { test: "npm run lint && npm run jest", jest: "eslint ." },
+    { lint: "true" },
+    { lint: "eslint src && rm -r test" },
+    { lint: "eslint src; rm -r test" },
+    { lint: "eslint src\nrm -r test" },
+    { lint: 'eslint "$(rm -r test)"' },
+    { lint: "eslint src > test/a.js" },
+    { lint: "eslint src '-o' test/a.js" },
+    { lint: "eslint src --output-file=test/a.js" },
+    { prelint: "rm -r test" },
+    { posttest: undefined },
+    { posttest: "npx npm@file:mine audit" },
+  ])("may not change as in %j", (changed) => {
+    expect(changes(changed)).toBe(true);
+  });
+
+  it("counts in full where nothing else is checked", () => {
+    expect(changes({ lint: "eslint --version" }, { test: "run-s lint", lint: "eslint ." })).toBe(true);
+  });
 });

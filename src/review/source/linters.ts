@@ -1,0 +1,42 @@
+/** Tells the commands that only lint or audit a project from those that may have a part in testing it. */
+import { anyOf, pattern } from "./patterns.ts";
+
+/** Type checkers are not among them, since some tests are made of types. */
+const LINTER = anyOf(
+  "eslint|tslint|oxlint|jshint|xo|(?:semi|ts-)?standard|prettier|biome (?:check|ci|lint|format)",
+  "stylelint|markdownlint(?:-cli2?)?|eclint check|editorconfig-checker|cspell|knip|publint|attw",
+);
+const AUDITOR = /aud|audit-ci|(?:p?npm|yarn)(?:@["']?(?:[\d .<>=^~]+|latest)["']?)? audit/;
+
+/** Nothing in it is run or redirected by the shell. */
+const PLAIN_ARGUMENT = /(?:[\w./*,=:@{}!-]|"[^"$`\\]*"|'[^']*')+/;
+const CHECK = pattern()`^(?:npx (?:-y |--yes )?)?(?:(${LINTER})|${AUDITOR})(?: +${PLAIN_ARGUMENT})*$`;
+/** Such an option could overwrite a test. */
+const WRITES = / (?:-[a-z]*[ow]|--\S*(?:out|write|fix|file|location)|fix\b)/;
+
+const SCRIPT_CALL = /^(?:p?npm|yarn|bun) (?:run(?:-script)? (?:-s |--silent )?|(?=lint))([\w:.-]+)$/;
+
+/** A quotation that closes, and no operator that lets a script go on after a failure. */
+const WHOLE_STEP = /^(?:[^"'\\;&|#\n]|\|(?!\|)|"[^"]*"|'[^']*')*$/;
+const MAX_SCRIPT_LENGTH = 1000;
+
+/** A script that is not a plain chain of commands has no step that can be judged alone. */
+function stepsOf(script: string): string[] | null {
+  const steps = script.split("&&").map((step) => step.trim());
+  return script.length <= MAX_SCRIPT_LENGTH && steps.every((step) => WHOLE_STEP.test(step)) ? steps : null;
+}
+
+function checkOf(step: string): "lint" | "audit" | null {
+  const found = CHECK.exec(step);
+  if (!found || WRITES.test(step.replace(/["']/g, ""))) return null;
+  return found[1] ? "lint" : "audit";
+}
+
+/** For each step that lints or audits, which of the two it does. */
+export const checksIn = (script: string): string[] => stepsOf(script)?.flatMap((step) => checkOf(step) ?? []) ?? [];
+
+/** A script without the steps that lint or audit, or that call a script which does nothing else. */
+export const withoutLint = (script: string, onlyLints: (name: string) => boolean): string =>
+  stepsOf(script)
+    ?.filter((step) => !checkOf(step) && !SCRIPT_CALL.exec(step)?.slice(1).some(onlyLints))
+    .join(" && ") ?? script;
