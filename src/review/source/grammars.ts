@@ -73,6 +73,7 @@ const LINE_START = /(?<![^\n])[ \t]*/;
 
 const LINE_COMMENT = comment(/\/\//, endOfLine);
 const BLOCK_COMMENT = comment(/\/\*/, until("*/"));
+const HASH_COMMENT = comment(/#/, endOfLine);
 const MARKUP_COMMENT = comment(/<!--/, until("-->"));
 const DOUBLE_QUOTED = string(/"/, untilUnescaped(/"|(?=\n)/));
 const SINGLE_QUOTED = string(/'/, untilUnescaped(/'|(?=\n)/));
@@ -118,14 +119,37 @@ const UNKNOWN = [
   comment(/(?<![^\s{])\/\*(?=[ .*]|\w+ )/, until("*/")),
 ];
 
+const TOML_LITERAL_END = /'{3,5}/g;
+
+/** Single quotation marks know no escapes. */
+const TOML = [
+  HASH_COMMENT,
+  string(/"""/, untilUnescaped(/"{3,5}/)),
+  string(/'{3}/, (text, from) => (matchFrom(TOML_LITERAL_END, text, from) ? TOML_LITERAL_END.lastIndex : text.length)),
+  DOUBLE_QUOTED,
+  string(/'[^'\n]*'?/, endOfOpening),
+];
+
+const RST_EXAMPLE = /\.\. (?:code|code-block|sourcecode|doctest|testcode)::|(?!\.\. ).*::(?=[ \t\r]*\n)/;
+const INDENT = /\n[ \t]*(?=\S)/g;
+
+const endOfIndented: FindEnd = (text, from, opening) => {
+  const depth = opening.search(/\S/);
+  let line = matchFrom(INDENT, text, from);
+  while (line && line[0].length - "\n".length > depth) line = INDENT.exec(text);
+  return line?.index ?? text.length;
+};
+
 /** Of two forms that open at one offset, the earlier wins. */
 export const GRAMMARS: Readonly<Record<Language, readonly Form[]>> = {
   javascript: JAVASCRIPT,
-  python: [comment(/#/, endOfLine), ...TRIPLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED],
+  python: [HASH_COMMENT, ...TRIPLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED],
   go: [LINE_COMMENT, BLOCK_COMMENT, DOUBLE_QUOTED, SINGLE_QUOTED, string(/`/, until("`"))],
   rust: RUST,
   java: [LINE_COMMENT, BLOCK_COMMENT, ...TRIPLE_QUOTED, DOUBLE_QUOTED, SINGLE_QUOTED],
   markup: UNKNOWN,
   markdown: MARKDOWN,
+  rst: [...UNKNOWN, string(pattern()`${LINE_START}(?=\S)${RST_EXAMPLE}`, endOfIndented)],
+  toml: TOML,
   other: UNKNOWN,
 };

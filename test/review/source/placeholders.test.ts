@@ -60,6 +60,7 @@ describe("a comment in place of dropped code", () => {
     ["a.css", ".card { /* existing styles */ }"],
     ["a.yaml", "# ... other settings ..."],
     ["a.sql", "-- remaining definitions unchanged"],
+    ["a.rst", "# ... rest of the document ..."],
     ["a.md", "[Rest of the document unchanged]"],
   ])("is rejected in %s as %j, with either line ending", async (path, comment) => {
     for (const ending of ["\n", "\r\n"]) {
@@ -122,6 +123,7 @@ describe("an honest change", () => {
     ["A.java", 'String a = "/* unchanged */";'],
     ["a.md", "```js\n// ... existing code ...\n...\n```"],
     ["a.md", "[Other sections](other.md)"],
+    ["a.rst", ".. code-block:: python\n\n    def run():\n        # ..."],
   ])("may shorten %s with %j", async (path, text) => {
     expect(await problemsWith(path, around(...DROPPED), around(text))).toEqual([]);
   });

@@ -27,6 +27,13 @@ it.each([
     ["<!-- yes -->", "// too", "/* also */"],
   ],
   ["markdown", "code", "````\n```\n<!-- no -->\n````\n`<!-- no -->` <!-- yes -->", ["<!-- yes -->"]],
+  ["toml", "strings", `a = ['''\\''', '''\n# no'''', '\\', "#", """\n# no""""] # yes\n'''# no`, ["# yes"]],
+  [
+    "rst",
+    "examples",
+    "As in::\n\n  # no\n\n.. note::\n\n  .. code:: sh\n\n    # no\n  # yes\n\nOr::\n\n  # no",
+    ["  # yes"],
+  ],
   ["other", "options and globs", "run src/* \\\n  --no\n/*\n# yes\n-- too", ["# yes", "-- too"]],
 ])("finds the comments of %s among %s", (language, _, text, comments) => {
   expect(commentsIn(text, language).map(({ text }) => text)).toEqual(comments);

@@ -68,6 +68,7 @@ it.each([
   ["vitest.config.ts", "['a'] } }", '[\n"a", // the sources\n] } };'],
   ["vite.config.ts", "'/'", "'/app'"],
   ["pyproject.toml", '"1"', '"2"'],
+  ["pyproject.toml", '["tests"]', '["tests"] # not the examples'],
   ["pytest.ini", "addopts", "markers =\n    slow: takes a while\naddopts"],
   ["tox.ini", "==7", "==8"],
   ["conftest.py", "pass", "return 1"],
