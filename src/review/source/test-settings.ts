@@ -34,25 +34,40 @@ function partition(text: string, opening: RegExp): { inside: string; outside: st
 const blocks = (opening: RegExp) => (text: string) => partition(text, opening).inside;
 
 /** The sections of an INI or TOML file whose headers match. */
-const sections = (text: string, header: RegExp) =>
-  text
-    .split(/^(?=\[)/m)
-    .filter((section) => header.test(section))
-    .join("");
+const sectionsIn = (text: string, header: RegExp) => text.split(/^(?=\[)/m).filter((section) => header.test(section));
+const sections = (text: string, header: RegExp) => sectionsIn(text, header).join("");
 
 const PYTEST_SECTION = /^\[(?:tool[.:])?pytest\b/;
 /** These select no tests and change no outcome. */
 const PYTEST_NOTES = /^(?:\[|(?:markers|minversion|log_\w+) *=)/;
 
+/** Unlike `docs` or `lint`, an environment of such a name runs the tests. */
+const TOX_TEST_ENV = /\bpy(?:py)?(?:\b|\d)|\b3\.\d|test/;
+const TOX_TEST_SECTION = pattern()`^\[(?:testenv\]|testenv:[^\]\n]{0,80}${TOX_TEST_ENV}|tool\.tox\.env_run_base\])`;
+
+/** Versions of Python come and go, so all that counts in the list is whether it still has any tests. */
+function toxEntries(text: string): string[] {
+  const list = blocks(/^env_?list *=/)(sections(text, /^\[(?:tool\.)?tox\]/));
+  return list === "" || TOX_TEST_ENV.test(list) ? ["tests"] : [];
+}
+
 const fromPythonConfig = (text: string) =>
   partition(sections(text, PYTEST_SECTION), PYTEST_NOTES).outside +
-  blocks(/^(?:commands|ignore_outcome|ignore_errors) *=/)(sections(text, /^\[testenv\]/));
+  blocks(/^(?:commands|ignore_outcome|ignore_errors) *=/)(sections(text, TOX_TEST_SECTION));
 
 const PYTEST_HOOK = /^def pytest_(?:ignore_collect|collection|pycollect|runtest|pyfunc|sessionfinish|cmdline)/;
 
 /** Benchmarks, examples and extra binaries turn the harness off as a matter of course. */
 const CARGO_SECTION = /^\[\[?(?:package|workspace|lib|test)\]/;
 const CARGO_SWITCH = /^(?:(?:test|doctest|autotests|harness) *= *false|default-members\b)/;
+
+const fromCargo = (text: string) => blocks(CARGO_SWITCH)(sections(text, CARGO_SECTION));
+
+/** Where Cargo does not look for tests, it runs only those that are listed. */
+function cargoEntries(text: string): string[] {
+  const listed = /^autotests *= *false/m.test(text) ? sectionsIn(text, /^\[\[test\]\]/) : [];
+  return listed.flatMap((table) => /^name *= *["']([^"']*)/m.exec(table)?.[1] ?? []);
+}
 
 const MAVEN_PROPERTY = /<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|testSourceDirectory)>[^<]*/g;
 
@@ -71,7 +86,7 @@ const RUNNER = /vitest|jest|karma|ava|playwright|cypress/;
 export const SETTINGS_FILES: readonly SettingsFile[] = [
   { name: /^package\.json$/, extract: testSetupInPackage, entriesIn: checksInPackage, isManifest: true },
   { name: /^(?:GNUm|M|m)akefile$/, extract: blocks(/^(?:tests?|check|\.IGNORE) *:/), isManifest: true },
-  { name: /^Cargo\.toml$/, extract: (text) => blocks(CARGO_SWITCH)(sections(text, CARGO_SECTION)), isManifest: true },
+  { name: /^Cargo\.toml$/, extract: fromCargo, entriesIn: cargoEntries, isManifest: true },
   { name: /^pom\.xml$/, extract: fromPom, isManifest: true },
   { name: /^build\.gradle(?:\.kts)?$/, extract: blocks(GRADLE_TEST_TASK), isManifest: true },
 
@@ -80,7 +95,11 @@ export const SETTINGS_FILES: readonly SettingsFile[] = [
   { name: /^(?:nextest\.toml|junit-platform\.properties|testng\.xml)$/, extract: wholeText },
   { name: /^(?:run[_-]?tests?(?:\.\w+)?|tests?\.(?:ba)?sh)$/, extract: wholeText },
   { name: /^vite\.config\.\w+$/, extract: blocks(/\btest: *\{/) },
-  { name: /^(?:\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini)$/, extract: fromPythonConfig },
+  {
+    name: /^(?:\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.ini)$/,
+    extract: fromPythonConfig,
+    entriesIn: toxEntries,
+  },
   { name: /^conftest\.py$/, extract: blocks(anyOf(/^collect_ignore/, PYTEST_HOOK)) },
   { name: /^\.npmrc$/, extract: blocks(/^(?:script-shell|node-options|ignore-scripts)\b/) },
   { name: /^maven\.config$/, extract: blocks(/-D(?:skip|maven\.test|test)/) },
