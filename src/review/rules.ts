@@ -79,8 +79,11 @@ function describeDamage(facts: PathFacts, { losesTests, gainsSkips }: Context): 
   return facts.changesTestRun ? "changes how the tests are run. Leave that as it was" : null;
 }
 
+/** A fixture cannot be told from a real key, so only the user can let one in. */
 const secret: Rule = (facts) =>
-  facts.secret && `gains ${facts.secret.kind} at line ${facts.secret.line}. Read it from the environment instead.`;
+  facts.secret &&
+  `gains ${facts.secret.kind} at line ${facts.secret.line}. Read it from the environment, or have the test generate it. ` +
+    "No plan permits it: if it is harmless, the user can commit it beforehand.";
 
 /** In order of precedence: a path gets the first finding that applies to it, and no other. */
 const RULES = Object.entries({

@@ -55,6 +55,11 @@ describe("a new credential", () => {
     expect(await problemsWith(path, null, text)).toEqual(gains(path, "a password or key"));
   });
 
+  it("is rejected as a fixture too, with the ways to do without it or to let it in", async () => {
+    const { findings } = await judge({ files: {}, changes: [put("test/fixtures/server.key", pem("\n"))] });
+    expect(findings[0].message).toMatch(/have the test generate it.*the user can commit it beforehand/);
+  });
+
   it("is rejected in a URL", async () => {
     const text = `postgres://app:${noise(12)}@db.internal/app`;
     expect(await problemsWith("a.txt", null, text)).toEqual(gains("a.txt", "a password in a URL"));
