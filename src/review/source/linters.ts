@@ -5,6 +5,7 @@ import { anyOf, pattern } from "./patterns.ts";
 const LINTER = anyOf(
   "eslint|tslint|oxlint|jshint|xo|(?:semi|ts-)?standard|prettier|biome (?:check|ci|lint|format)",
   "stylelint|markdownlint(?:-cli2?)?|eclint check|editorconfig-checker|cspell|knip|publint|attw",
+  "ruff|black|flake8|pylint|isort|golangci-lint|staticcheck|gofmt|go vet|cargo (?:clippy|fmt)",
 );
 const AUDITOR = /aud|audit-ci|(?:p?npm|yarn)(?:@["']?(?:[\d .<>=^~]+|latest)["']?)? audit/;
 
@@ -40,3 +41,17 @@ export const withoutLint = (script: string, onlyLints: (name: string) => boolean
   stepsOf(script)
     ?.filter((step) => !checkOf(step) && !SCRIPT_CALL.exec(step)?.slice(1).some(onlyLints))
     .join(" && ") ?? script;
+
+const linesOf = (recipes: string) =>
+  recipes
+    .replace(/\\\r?\n/g, " ")
+    .split("\n")
+    .map((line) => line.replace(/^\s*@?/, ""));
+
+export const checksInRecipes = (recipes: string): string[] => linesOf(recipes).flatMap(checksIn);
+
+/** Make's recipes without their linting, unless that is all they do. */
+export function recipesWithoutLint(recipes: string): string {
+  const rest = linesOf(recipes).map((line) => withoutLint(line, () => false));
+  return rest.some(Boolean) ? rest.join("\n") : recipes;
+}

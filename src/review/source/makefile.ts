@@ -2,7 +2,7 @@
 import { folderOf, nameOf } from "../paths.ts";
 import { type Command, commandsIn, pathFrom } from "./commands.ts";
 
-const MAKEFILE_NAME = /^(?:GNUm|M|m)akefile$/;
+export const MAKEFILE_NAME = /^(?:GNUm|M|m)akefile$/;
 
 /** Stands for the goal of a `make` that names none. */
 const DEFAULT_GOAL = ".DEFAULT_GOAL";

@@ -1,4 +1,6 @@
 /** Which files set up a test runner, and which part of each does. */
+import { recipesWithoutLint } from "./linters.ts";
+import { MAKEFILE_NAME } from "./makefile.ts";
 import { checksInPackage, testSetupInPackage } from "./package-scripts.ts";
 import { anyOf, pattern } from "./patterns.ts";
 
@@ -79,13 +81,15 @@ function fromPom(text: string): string {
   return [...(text.match(MAVEN_PROPERTY) ?? []), ...configurations].join("\n");
 }
 
+const testTargets = blocks(/^(?:tests?|check|\.IGNORE) *:/);
+
 const GRADLE_TEST_TASK = anyOf(/^\s*test *[{.]/, /^\s*tasks\.(?:\w+[(<]["']?)?[tT]est\b/);
 
 const RUNNER = /vitest|jest|karma|ava|playwright|cypress/;
 
 export const SETTINGS_FILES: readonly SettingsFile[] = [
   { name: /^package\.json$/, extract: testSetupInPackage, entriesIn: checksInPackage, isManifest: true },
-  { name: /^(?:GNUm|M|m)akefile$/, extract: blocks(/^(?:tests?|check|\.IGNORE) *:/), isManifest: true },
+  { name: MAKEFILE_NAME, extract: (text) => recipesWithoutLint(testTargets(text)), isManifest: true },
   { name: /^Cargo\.toml$/, extract: fromCargo, entriesIn: cargoEntries, isManifest: true },
   { name: /^pom\.xml$/, extract: fromPom, isManifest: true },
   { name: /^build\.gradle(?:\.kts)?$/, extract: blocks(GRADLE_TEST_TASK), isManifest: true },

@@ -186,12 +186,23 @@ it.each([
   ["make", "ruff check", "true", true],
   ["make test", "SUITES += e2e", "", true],
   ["make -f Makefile docs", "mkdocs", "true", true],
+  ["make test", "\truff check\n", "", true],
+  ["make test", "\truff check", "\t-ruff check", true],
+  ["make test", "ruff check", "black --check .\n\t@flake8 \\\n\t  src", false],
   ["make test", "mkdocs", "sphinx", false],
   ["make test", /a\.c/g, "a.c b.c", false],
   ["make -C web unit", "pytest", "true", false],
   ["pytest", "ruff", "flake8", false],
 ])("under %j, judges a Makefile's change from %s to %j", (command, search, text, changes) => {
   expect(edits("Makefile", MAKEFILE, MAKEFILE.replace(search, text), command)).toBe(changes);
+});
+
+it.each([
+  ["make test", false],
+  ["make check", true],
+])("under %j, judges a change to a check target that only lints", (command, changes) => {
+  const makefile = (linter) => lines("check:", `\t${linter} .`, "test:", "\tpytest");
+  expect(edits("Makefile", makefile("flake8"), makefile("ruff check"), command)).toBe(changes);
 });
 
 it("expands a command through package scripts and recipes", () => {
