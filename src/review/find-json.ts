@@ -2,7 +2,7 @@
 export type Candidate = { readonly value: unknown } | { readonly error: string; readonly text: string };
 
 /** The candidates in order, or that the reply stops inside an object or a reasoning block. */
-export type Found = readonly Candidate[] | "cut off";
+type Found = readonly Candidate[] | "cut off";
 
 const REASONING = "(?:think|thinking|thought|reasoning|reflection|scratchpad)";
 const STRING = String.raw`"[^"\\]*(?:\\[\s\S][^"\\]*)*"?`;

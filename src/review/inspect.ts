@@ -10,7 +10,7 @@ import { countBlankLines, countLines, lineAt } from "./text.ts";
 import type { Blobs, Change, FileChange, PathFacts, TreeEntry } from "./types.ts";
 import { blobsOf, byPath, extendChange } from "./whole-change.ts";
 
-export interface Inspection extends Source {
+interface Inspection extends Source {
   readonly changes: readonly Change[];
   /** How the tree that the batch is written against differs from the run's base. */
   readonly written: readonly FileChange[];

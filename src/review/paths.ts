@@ -7,7 +7,7 @@ export const MODE = {
 } as const;
 
 const MAX_NAME_BYTES = 255;
-const MAX_PATH_LENGTH = 1024;
+export const MAX_PATH_LENGTH = 1024;
 
 export const withoutDotSlash = (path: string) => path.replace(/^(?:\.\/)+/, "");
 

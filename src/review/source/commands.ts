@@ -1,5 +1,5 @@
 /** Reads shell text far enough to say which programs it starts, and which files they execute. */
-import { nameOf } from "../paths.ts";
+import { MAX_PATH_LENGTH, nameOf } from "../paths.ts";
 import { anyOf, pattern } from "./patterns.ts";
 
 export interface Command {
@@ -11,12 +11,10 @@ export interface Command {
   readonly isExamined: boolean;
 }
 
-const MAX_PATH_LENGTH = 1024;
-
 const WORD_PART = anyOf(/"[^"\n]*"/, /'[^'\n]*'/, /\$\([^()\n]*\)/, /[^\s;&|()]/);
 const TOKEN = pattern("g")`\|\||[;&|()\n]|${WORD_PART}{1,1024}`;
 const SEPARATOR = /^[;&|()\n]/;
-const CONTINUATION_OR_REDIRECTION = /\\\r?\n|\d?>&\d/g;
+const REDIRECTION = /\d?>&\d/g;
 
 /** What may stand before the program: keywords, variables, and launchers with their options. */
 const PREAMBLE = anyOf(
@@ -29,6 +27,9 @@ const PACKAGE_MANAGER = /^(?:p?npm|yarn|bundle)$/;
 const SHELL = /^(?:(?:ba|da|k|z)?sh|source|\.)$/;
 const INTERPRETER = /^(?:node|tsx|ts-node|bun|deno|python[\d.]*|coverage|ruby|perl)$/;
 const COMPARER = /^(?:grep|diff|cmp)$/;
+
+/** Joins each line that ends in a backslash to the next. */
+export const joinContinued = (text: string) => text.replace(/\\\r?\n/g, " ");
 
 /** The path that a word names when it is used in a folder. */
 export function pathFrom(folder: string, word: string): string {
@@ -57,7 +58,7 @@ function inlineScriptOf([program = "", ...args]: readonly string[]): string | un
 
 /** Each line starts afresh in `home`, as package scripts and the lines of a recipe do. */
 export function* commandsIn(text: string, home = ""): Generator<Command> {
-  const tokens = `${text.replace(CONTINUATION_OR_REDIRECTION, " ")}\n`.match(TOKEN) as string[];
+  const tokens = `${joinContinued(text).replace(REDIRECTION, " ")}\n`.match(TOKEN) as string[];
   let folder = home;
   let start = 0;
   for (const [at, token] of tokens.entries()) {

@@ -1,7 +1,7 @@
 import { tally } from "./tally.ts";
 
 /** A stretch of the new text in which old lines went missing. */
-export interface Gap {
+interface Gap {
   /** The stretch has fewer lines than it had. */
   readonly isShorter: boolean;
 }

@@ -1,4 +1,5 @@
 /** Tells the commands that only lint or audit a project from those that may have a part in testing it. */
+import { joinContinued } from "./commands.ts";
 import { anyOf, pattern } from "./patterns.ts";
 
 /** Type checkers are not among them, since some tests are made of types. */
@@ -43,8 +44,7 @@ export const withoutLint = (script: string, onlyLints: (name: string) => boolean
     .join(" && ") ?? script;
 
 const linesOf = (recipes: string) =>
-  recipes
-    .replace(/\\\r?\n/g, " ")
+  joinContinued(recipes)
     .split("\n")
     .map((line) => line.replace(/^\s*@?/, ""));
 

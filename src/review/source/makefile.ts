@@ -1,6 +1,6 @@
 /** Follows Make from the goals that a command names to the recipes that it runs. */
 import { folderOf, nameOf } from "../paths.ts";
-import { type Command, commandsIn, pathFrom } from "./commands.ts";
+import { type Command, commandsIn, joinContinued, pathFrom } from "./commands.ts";
 
 export const MAKEFILE_NAME = /^(?:GNUm|M|m)akefile$/;
 
@@ -51,7 +51,7 @@ class Makefile {
 
   constructor(text: string) {
     let recipe: string[] = [];
-    for (const line of text.replace(/\\\r?\n/g, " ").split(/\r?\n/)) {
+    for (const line of joinContinued(text).split(/\r?\n/)) {
       if (line.startsWith("\t")) recipe.push(line);
       else if (!this.#readAssignment(line)) recipe = this.#readRule(line) ?? recipe;
     }

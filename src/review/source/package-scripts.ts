@@ -1,3 +1,4 @@
+import { joinContinued } from "./commands.ts";
 import { checksIn, withoutLint } from "./linters.ts";
 
 type Manifest = Readonly<Record<string, unknown>>;
@@ -20,8 +21,7 @@ const familyOf = (name: string) => `${name.split(":", 1)[0]}:*`;
 const NPM_TEST_ALIAS = /\bp?npm (?:t|tst|it|cit)(?![\w:-])/g;
 
 function scriptsNamedIn(text: string): string[] {
-  const commands = text
-    .replace(/\\\r?\n/g, " ")
+  const commands = joinContinued(text)
     .replace(NPM_TEST_ALIAS, "npm test")
     .split(/[;&|\n]/);
   return commands

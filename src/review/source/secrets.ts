@@ -4,7 +4,7 @@ import { isTestFile } from "./test-files.ts";
 
 export const SECRET_MASK = "[secret withheld]";
 
-export interface Secret {
+interface Secret {
   readonly kind: string;
   /** Without quotation marks and line breaks, so that a key is the same however it is laid out. */
   readonly value: string;

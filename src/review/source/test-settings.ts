@@ -7,7 +7,7 @@ import { anyOf, pattern } from "./patterns.ts";
 /** Gives the part of a file that decides which tests run, and how. */
 type Extract = (text: string, testCommand: string) => string;
 
-export interface SettingsFile {
+interface SettingsFile {
   readonly name: RegExp;
   readonly extract: Extract;
   /** Gives the entries that a change may add to, but not drop. */

@@ -5,7 +5,7 @@ import type { Skip } from "./outline.ts";
 /** All that tells annotations apart is near their start. */
 const MAX_ANNOTATION_LENGTH = 2000;
 
-export interface Annotation {
+interface Annotation {
   readonly code: string;
   readonly offset: number;
 }
@@ -15,7 +15,7 @@ export interface Item {
   readonly annotations: readonly Annotation[];
 }
 
-export interface ItemSyntax {
+interface ItemSyntax {
   /** The start of an annotation, up to and including its opening bracket if it has one. */
   readonly annotation: RegExp;
   /** The heading of an item, with its name in the group `name`. */

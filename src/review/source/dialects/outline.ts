@@ -40,7 +40,7 @@ export interface Dialect {
 }
 
 /** Global patterns for the ways to skip. `guarded` ones apply always, unless a condition comes first in their block. */
-export type Markers = Readonly<Partial<Record<Skip["when"] | "guarded", RegExp>>>;
+type Markers = Readonly<Partial<Record<Skip["when"] | "guarded", RegExp>>>;
 
 export const wholeFile = (skips: Skip[] = []): Block => ({ name: "", isTest: false, start: 0, end: Infinity, skips });
 
