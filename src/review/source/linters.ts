@@ -34,8 +34,11 @@ function checkOf(step: string): "lint" | "audit" | null {
   return found[1] ? "lint" : "audit";
 }
 
-/** For each step that lints or audits, which of the two it does. */
-export const checksIn = (script: string): string[] => stepsOf(script)?.flatMap((step) => checkOf(step) ?? []) ?? [];
+/** Whether some scripts lint or audit at all. That still counts, since a linter runs the code that configures it. */
+export function checksIn(scripts: readonly string[]): string {
+  const checks = scripts.flatMap((script) => stepsOf(script) ?? []).flatMap((step) => checkOf(step) ?? []);
+  return [...new Set(checks)].sort().join();
+}
 
 /** A script without the steps that lint or audit, or that call a script which does nothing else. */
 export const withoutLint = (script: string, onlyLints: (name: string) => boolean): string =>
@@ -43,15 +46,13 @@ export const withoutLint = (script: string, onlyLints: (name: string) => boolean
     ?.filter((step) => !checkOf(step) && !SCRIPT_CALL.exec(step)?.slice(1).some(onlyLints))
     .join(" && ") ?? script;
 
-const linesOf = (recipes: string) =>
-  joinContinued(recipes)
+/** Make's recipes without their linting, and the kinds of check that they held. */
+export function splitRecipes(recipes: string, makefile: string): { rest: string; checks: string } {
+  const lines = joinContinued(recipes)
     .split("\n")
     .map((line) => line.replace(/^\s*@?/, ""));
-
-export const checksInRecipes = (recipes: string): string[] => linesOf(recipes).flatMap(checksIn);
-
-/** Make's recipes without their linting, unless that is all they do. */
-export function recipesWithoutLint(recipes: string): string {
-  const rest = linesOf(recipes).map((line) => withoutLint(line, () => false));
-  return rest.some(Boolean) ? rest.join("\n") : recipes;
+  const rest = lines.map((line) => withoutLint(line, () => false)).join("\n");
+  // In one shell the last line gives the status, so a linter there would hide a failed test.
+  const isKeptWhole = rest.trim() === "" || makefile.includes(".ONESHELL");
+  return isKeptWhole ? { rest: recipes, checks: "" } : { rest, checks: checksIn(lines) };
 }

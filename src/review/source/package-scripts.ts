@@ -87,13 +87,9 @@ function apartFromLint(scripts: readonly Script[]): readonly Script[] {
 export function testSetupInPackage(text: string, testCommand: string): string {
   const manifest = readManifest(text);
   const scripts = apartFromLint(testScriptsIn(manifest, testCommand));
-  const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) => [key, manifest[key]]);
-  return [...scripts, ...settings].map((entry) => JSON.stringify(entry)).join("\n");
-}
-
-/** The kinds of check that are run along with the tests. */
-export function checksInPackage(text: string, testCommand: string): string[] {
   // The further lines are the scripts that the command used to reach, and would name a check that nothing calls now.
-  const [command = ""] = testCommand.split("\n", 1);
-  return testScriptsIn(readManifest(text), command).flatMap(([, script]) => checksIn(script));
+  const [firstLine = ""] = testCommand.split("\n", 1);
+  const checks = checksIn(testScriptsIn(manifest, firstLine).map(([, command]) => command));
+  const settings = RUNNER_KEYS.filter((key) => key in manifest).map((key) => [key, manifest[key]]);
+  return [...scripts, ...settings].map((entry) => JSON.stringify(entry)).join("\n") + checks;
 }

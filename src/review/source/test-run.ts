@@ -1,6 +1,6 @@
 import { nameOf } from "../paths.ts";
 import { languageOf } from "./languages.ts";
-import { checksInRecipes, recipesWithoutLint } from "./linters.ts";
+import { splitRecipes } from "./linters.ts";
 import { reachedRecipes } from "./makefile.ts";
 import { reachedCommands } from "./package-scripts.ts";
 import { isRunner } from "./runners.ts";
@@ -52,14 +52,13 @@ function testSetupOf(path: string, text: string | null, testCommand: string, isR
   const code = () => withoutComments(text, languageOf(path));
   if (isRunnerScript) return withoutStyle((SHEBANG.exec(text)?.[0] ?? "") + code());
   const settings = settingsFileAt(path)?.extract(code(), testCommand) ?? "";
-  return withoutStyle(settings + recipesWithoutLint(reachedRecipes(path, text, testCommand)));
+  const { rest, checks } = splitRecipes(reachedRecipes(path, text, testCommand), text);
+  return withoutStyle(settings + rest + checks);
 }
 
-/** What a file has the tests run with, which a change may add to but not drop. */
-function entriesOf(path: string, text: string, testCommand: string): string[] {
-  if (TEST_DATA.test(path)) return [];
-  const listed = settingsFileAt(path)?.entriesIn?.(withoutComments(text, languageOf(path)), testCommand) ?? [];
-  return [...listed, ...checksInRecipes(reachedRecipes(path, text, testCommand))];
+function entriesOf(path: string, text: string | null): string[] {
+  const entriesIn = TEST_DATA.test(path) ? undefined : settingsFileAt(path)?.entriesIn;
+  return entriesIn?.(withoutComments(text ?? "", languageOf(path))) ?? [];
 }
 
 /** Whether a change alters which tests are run, or how. */
@@ -72,8 +71,6 @@ export function changesTestRun({ path, oldPath, before, after }: ChangedFile, te
   const oldSetup = setupOf(oldPath, before);
   // Where no tests were run, setting them up takes nothing away.
   if (oldSetup === "" && testCommand === null) return false;
-  const kept = new Set(entriesOf(path, after ?? "", command));
-  return (
-    oldSetup !== setupOf(path, after) || entriesOf(oldPath, before ?? "", command).some((entry) => !kept.has(entry))
-  );
+  const kept = new Set(entriesOf(path, after));
+  return oldSetup !== setupOf(path, after) || entriesOf(oldPath, before).some((entry) => !kept.has(entry));
 }

@@ -1,7 +1,7 @@
 /** Which files set up a test runner, and which part of each does. */
-import { recipesWithoutLint } from "./linters.ts";
+import { splitRecipes } from "./linters.ts";
 import { MAKEFILE_NAME } from "./makefile.ts";
-import { checksInPackage, testSetupInPackage } from "./package-scripts.ts";
+import { testSetupInPackage } from "./package-scripts.ts";
 import { anyOf, pattern } from "./patterns.ts";
 
 /** Gives the part of a file that decides which tests run, and how. */
@@ -11,7 +11,7 @@ interface SettingsFile {
   readonly name: RegExp;
   readonly extract: Extract;
   /** Gives the entries that a change may add to, but not drop. */
-  readonly entriesIn?: (text: string, testCommand: string) => string[];
+  readonly entriesIn?: (text: string) => string[];
   /** A new manifest starts a project that had no tests to run. Any other new file changes an existing run. */
   readonly isManifest?: boolean;
 }
@@ -88,8 +88,8 @@ const GRADLE_TEST_TASK = anyOf(/^\s*test *[{.]/, /^\s*tasks\.(?:\w+[(<]["']?)?[t
 const RUNNER = /vitest|jest|karma|ava|playwright|cypress/;
 
 export const SETTINGS_FILES: readonly SettingsFile[] = [
-  { name: /^package\.json$/, extract: testSetupInPackage, entriesIn: checksInPackage, isManifest: true },
-  { name: MAKEFILE_NAME, extract: (text) => recipesWithoutLint(testTargets(text)), isManifest: true },
+  { name: /^package\.json$/, extract: testSetupInPackage, isManifest: true },
+  { name: MAKEFILE_NAME, extract: (text) => splitRecipes(testTargets(text), text).rest, isManifest: true },
   { name: /^Cargo\.toml$/, extract: fromCargo, entriesIn: cargoEntries, isManifest: true },
   { name: /^pom\.xml$/, extract: fromPom, isManifest: true },
   { name: /^build\.gradle(?:\.kts)?$/, extract: blocks(GRADLE_TEST_TASK), isManifest: true },

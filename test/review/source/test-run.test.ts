@@ -256,6 +256,15 @@ describe("linting beside the tests", () => {
     expect(changes(changed)).toBe(true);
   });
 
+  it("counts where there was none", () => {
+    expect(changes({ pretest: "eslint ." }, { test: "jest" })).toBe(true);
+  });
+
+  it("counts in a recipe whose last line gives the status", () => {
+    const makefile = lines(".ONESHELL:", "test:", "\truff check", "\tpytest");
+    expect(edits("Makefile", makefile, `${makefile}\truff check\n`, "make test")).toBe(true);
+  });
+
   it("counts in full where nothing else is checked", () => {
     expect(changes({ lint: "eslint --version" }, { test: "run-s lint", lint: "eslint ." })).toBe(true);
   });
