@@ -59,6 +59,7 @@ function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: 
   const textOf = (entry: TreeEntry | null | undefined) => (entry ? utf8.decode(blobs.get(entry.id)) : null);
   const inBase = new Map(whole.map(({ path, before }) => [path, textOf(before)]));
   const moved = new Set(whole.map(({ from }) => from));
+  const deleted = new Set(whole.filter(({ path, after }) => !after && !moved.has(path)).map(({ path }) => path));
   const isKnownSecret = knownSecretsIn(inBase.values());
 
   return whole.map(({ path, from, ...entries }) => {
@@ -75,7 +76,7 @@ function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: 
       ...(from !== undefined && { from }),
       ...(before !== null && after !== null && measureEdit(path, before, after)),
       ...(secret && { secret }),
-      ...compareTests({ path: oldPath, text: before ?? "" }, { path, text: after ?? "" }),
+      ...compareTests({ path: oldPath, text: before ?? "" }, { path, text: after ?? "" }, deleted),
       ...(before !== null && before !== after && isTestFile(oldPath) && { editsTestFile: true }),
       ...(changesTestRun({ path, oldPath, before, after }, testCommand) && { changesTestRun: true }),
     };

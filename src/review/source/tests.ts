@@ -19,13 +19,13 @@ const WORDING_LENGTH = 80;
 function outlineOf({ path, text }: SourceFile): Block[] {
   const language = languageOf(path);
   const dialect = DIALECTS[language];
-  return dialect?.holdsTests(path) ? dialect.outline({ text, code: codeOnly(text, language) }) : [];
+  return dialect?.holdsTests(path) ? dialect.outline({ path, text, code: codeOnly(text, language) }) : [];
 }
 
 const isOutright = ({ when }: Skip) => when === "always";
 
 const countTests = (blocks: readonly Block[]) => blocks.filter(({ isTest }) => isTest).length;
-const countLinks = (blocks: readonly Block[]) => blocks.filter(({ isLink }) => isLink).length;
+const countLinks = (blocks: readonly Block[]) => blocks.filter(({ linksTo }) => linksTo).length;
 const countSkipped = (blocks: readonly Block[]) => blocks.filter(({ skips }) => skips.some(isOutright)).length;
 
 export const declaresTests = (file: SourceFile) => countTests(outlineOf(file)) > 0;
@@ -84,9 +84,16 @@ function lineToReport(skips: readonly Skip[], text: string, old: readonly Block[
 }
 
 /** What a file's new version does to its tests. A file that is missing on one side has empty text there. */
-export function compareTests(before: SourceFile, after: SourceFile): Partial<PathFacts> {
-  const old = outlineOf(before);
-  const now = isHiddenByMove(before.path, after.path) ? [] : outlineOf(after);
+export function compareTests(
+  before: SourceFile,
+  after: SourceFile,
+  deleted: ReadonlySet<string> = new Set(),
+): Partial<PathFacts> {
+  // A deleted file answers for its own tests, so the link to it may go.
+  const blocksOf = (file: SourceFile) =>
+    outlineOf(file).filter(({ linksTo }) => !linksTo?.some((path) => deleted.has(path)));
+  const old = blocksOf(before);
+  const now = isHiddenByMove(before.path, after.path) ? [] : blocksOf(after);
 
   const testsGained = countGain(old, now);
   // A new test may skip itself on some platforms, so only outright skips are counted.

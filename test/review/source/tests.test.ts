@@ -364,3 +364,15 @@ describe("a test with subtests", () => {
     expect(await problemsWith(JS, group("test", adds, halves), after)).toEqual(problems);
   });
 });
+
+it.each([
+  ["src/lib.rs", "src/tests.rs", []],
+  [RS, "src/a/tests/mod.rs", []],
+  ["tests/all.rs", "tests/tests.rs", []],
+  [RS, "src/tests.rs", loses(RS, 1)],
+])("judges %s dropping its test module as %s is deleted by plan", async (path, module, problems) => {
+  const files = { [path]: lines("#[cfg(test)] mod tests;"), [module]: lines("#[test] fn a() {}") };
+  const changes = [put(path, lines("fn b() {}")), { path: module, delete: true }];
+  const paths = [path, { path: module, action: "delete" }];
+  expect(problemsOf(await judge({ files, changes, paths }))).toEqual(problems);
+});

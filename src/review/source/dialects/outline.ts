@@ -5,8 +5,7 @@ export interface SourceFile {
   readonly text: string;
 }
 
-export interface Source {
-  readonly text: string;
+export interface Source extends SourceFile {
   /** The same text without its comments and strings. */
   readonly code: string;
 }
@@ -21,8 +20,8 @@ export interface Skip {
 export interface Block {
   readonly name: string;
   readonly isTest: boolean;
-  /** It brings in the tests of another file, which do not run without it. */
-  readonly isLink?: boolean;
+  /** It brings in the tests of a file at one of these paths, which do not run without it. */
+  readonly linksTo?: readonly string[];
   /** Tests or suites are declared inside it. */
   isGroup?: boolean;
   readonly start: number;

@@ -22,7 +22,15 @@ const TEST_MODULE = /(?:^|_)tests?$|^tests_|^test_(?!util|helper|support|data|fi
 const TEST_ONLY = /^#\[cfg\((?:all\()?test\b/;
 const NO_BODY = /\s*;/y;
 
-function outline({ code }: Source): Block[] {
+/** These files have their modules beside them. Any other has them in a folder of its own name. */
+const MODULE_ROOT = /(?<=^|\/)(?:lib|main|mod)\.rs$|(?<=(?:^|\/)tests\/)[^/]*$/;
+
+function pathsOfModule(name: string, parent: string): string[] {
+  const folder = parent.replace(MODULE_ROOT, "").replace(/\.rs$/, "/");
+  return [`${folder}${name}.rs`, `${folder}${name}/mod.rs`];
+}
+
+function outline({ path, code }: Source): Block[] {
   const blocks = [
     wholeFile([
       ...skipsAt(code, FILE_NEVER_COMPILED, "always"),
@@ -38,8 +46,9 @@ function outline({ code }: Source): Block[] {
     const isForTests = name === "tests" || annotations.some((attribute) => TEST_ONLY.test(attribute.code));
     const isLink =
       isForTests && TEST_MODULE.test(name) && matchFrom(NO_BODY, code, heading.index + heading[0].length) !== null;
+    const link = isLink && { linksTo: pathsOfModule(name, path) };
     // Modules go unnamed like the file, so that a condition may move from one to the other.
-    blocks.push({ name: isTest ? name : "", isTest, isLink, start: heading.index, end: Infinity, skips });
+    blocks.push({ name: isTest ? name : "", isTest, ...link, start: heading.index, end: Infinity, skips });
   }
   return blocks;
 }
