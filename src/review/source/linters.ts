@@ -11,10 +11,10 @@ const LINTER = anyOf(
 const AUDITOR = /aud|audit-ci|(?:p?npm|yarn)(?:@["']?(?:[\d .<>=^~]+|latest)["']?)? audit/;
 
 /** Nothing in it is run or redirected by the shell. */
-const PLAIN_ARGUMENT = /(?:[\w./*,=:@{}!-]|"[^"$`\\]*"|'[^']*')+/;
-const CHECK = pattern()`^(?:npx (?:-y |--yes )?)?(?:(${LINTER})|${AUDITOR})(?: +${PLAIN_ARGUMENT})*$`;
+const PLAIN_ARGUMENT = /(?:[\w./*,=:@!-]|"[^"$`\\]*"|'[^']*')+/;
+const CHECK = pattern()`^(?:npx (?:-y |--yes )?)?(?:(${LINTER})|${AUDITOR})(?:[ \t]+${PLAIN_ARGUMENT})*$`;
 /** Such an option could overwrite a test. */
-const WRITES = / (?:-[a-z]*[ow]|--\S*(?:out|write|fix|file|location)|fix\b)/;
+const WRITES = /\s(?:-[a-z]*[ow]|--\S*(?:out|write|fix|file|location)|fix\b)/;
 
 const SCRIPT_CALL = /^(?:p?npm|yarn|bun) (?:run(?:-script)? (?:-s |--silent )?|(?=lint))([\w:.-]+)$/;
 

@@ -249,6 +249,8 @@ describe("linting beside the tests", () => {
     { lint: "eslint src > test/a.js" },
     { lint: "eslint src '-o' test/a.js" },
     { lint: "eslint src --output-file=test/a.js" },
+    { lint: "eslint src\t-o test/a.js" },
+    { lint: "eslint src {-o,test/a.js}" },
     { prelint: "rm -r test" },
     { posttest: undefined },
     { posttest: "npx npm@file:mine audit" },
