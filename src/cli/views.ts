@@ -5,6 +5,7 @@ import { conclusionIn } from "../runtime/record/pipeline-result.ts";
 import { outputOf, type RunResult, type StepRecord } from "../runtime/record/result.ts";
 import type { LiveRun } from "../runtime/record/stored.ts";
 import { describeFinders, remarksByAxis, reviewIn } from "../runtime/report/review.ts";
+import { describeRedSuite } from "../runtime/report/tests.ts";
 import type { Review } from "../stages/types/index.ts";
 import { abridgeList, oneLine } from "../text/display.ts";
 import { formatCost, formatCount, formatDuration } from "../text/figures.ts";
@@ -88,7 +89,7 @@ export function viewEnding(run: RunResult & Partial<LiveRun>): string {
     ...(advice ? [`Decision: ${advice.decision_rationale}\n\n${advice.final_implementation}\n`] : []),
     `Run ${run.id} ${status}${said ? `: ${oneLine(said)}` : "."}`,
     ...(run.changed.length > 0 ? [`  Changed: ${abridgeList(run.changed.map(oneLine)).join(", ")}`] : []),
-    `  Tests:   ${describeTests(run)}`,
+    `  Tests:   ${[describeTests(run), describeRedSuite(run)].filter(Boolean).join(". ")}`,
     `  Cost:    ${formatCost(run.costUsd)}`,
     ...run.waiting.map((question) => `\n${viewQuestion(question)}`),
   ].join("\n");

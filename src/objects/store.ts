@@ -50,6 +50,11 @@ export class ObjectStore implements Blobs {
     return this.#loaded(id).bytes;
   }
 
+  /** Without fetching it. */
+  peek(id: string): Uint8Array | undefined {
+    return this.#cache.get(id)?.bytes;
+  }
+
   put(bytes: Uint8Array, type: GitObject["type"] = "blob"): string {
     const object = { type, bytes };
     const id = idOf(object, this.hash);

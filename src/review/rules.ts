@@ -39,9 +39,10 @@ const unsafePath: Rule = ({ path, unsafe }) => {
   return why && `${why}. Name an ordinary file by its plain path from the repository's root.`;
 };
 
-const protectedPath: Rule = ({ path, earlier }, { describeFenced }) => {
+const protectedPath: Rule = ({ path, earlier }, { describeFenced, isPerson }) => {
   const why = !earlier && describeFenced(path);
-  return why && `${why}. Leave it out of the batch: only the user can open it, and no plan can.`;
+  const remedy = isPerson ? "Commit it apart, without this check" : "Leave it out of the batch";
+  return why && `${why}. ${remedy}: only the user can open it, and no plan can.`;
 };
 
 const unplannedPath: Rule = ({ path, earlier, change }, { scope, plan, isDocs, isPerson }) => {
@@ -60,11 +61,15 @@ const placeholder: Rule = ({ placeholderLine }) =>
   placeholderLine !== undefined &&
   `has a placeholder at line ${placeholderLine} where code was dropped. Write that code out, or use "edits".`;
 
+/** A new file and a planned deletion are no less that for being alike enough to count as a rename. */
+const mayReplace = ({ path, from }: PathFacts, plan: Permissions) =>
+  plan.grants("rewrite", path, from) || (from !== undefined && plan.grants("delete", from));
+
 const unplannedAction: Rule = (facts, context) => {
   if (facts.change === "deleted") {
     return !context.plan.grants("delete", facts.path) && `is deleted. Keep it, ${askFor("delete", context)}.`;
   }
-  const damage = !context.plan.grants("rewrite", facts.path, facts.from) && describeDamage(facts, context);
+  const damage = !mayReplace(facts, context.plan) && describeDamage(facts, context);
   return damage && `${damage}, ${askFor("rewrite", context)}.`;
 };
 
@@ -106,7 +111,7 @@ export const isChanged = ({ change }: PathFacts) => change !== "unchanged" && ch
 
 /** Whether the plan lets a file lose tests. */
 export const mayLoseTests = ({ path, from, change }: PathFacts, plan: Permissions) =>
-  change === "deleted" ? plan.grants("delete", path) : plan.grants("rewrite", path, from);
+  change === "deleted" ? plan.grants("delete", path) : mayReplace({ path, from }, plan);
 
 /** Tests may move between files, so they are counted over the whole change. Planned losses are left out. */
 function balanceTests(paths: readonly PathFacts[], plan: Permissions) {

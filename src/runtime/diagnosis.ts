@@ -10,7 +10,8 @@ import { findRepository, type Repository, refuseUnfinishedOperation } from "../w
 import { openPool } from "../workspace/git/slot.ts";
 import { cacheDirOf } from "../workspace/git/workspace.ts";
 import { readConfigs } from "../workspace/project.ts";
-import { detectTestCommand, projectAt } from "../workspace/toolchain.ts";
+import { detectTestCommand } from "../workspace/toolchains/detect.ts";
+import { projectAt } from "../workspace/toolchains/project.ts";
 import { type Config, loadConfig } from "./settings/config.ts";
 import { type ListedModel, listModel, listModels } from "./settings/models.ts";
 import { findPreset } from "./settings/presets.ts";

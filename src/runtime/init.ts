@@ -4,8 +4,10 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import { stringify } from "yaml";
 import { Refusal } from "../refusal.ts";
 import { statOf } from "../workspace/files.ts";
+import { Git } from "../workspace/git/git.ts";
 import { readConfigs } from "../workspace/project.ts";
-import { detectPackageCommands, detectTestCommand, projectAt } from "../workspace/toolchain.ts";
+import { detectPackageCommands, detectTestCommand, LOCKFILES } from "../workspace/toolchains/detect.ts";
+import { projectAt } from "../workspace/toolchains/project.ts";
 import { CONFIG_FOR_EDITORS } from "./settings/config.ts";
 import { listModels } from "./settings/models.ts";
 import { findPreset } from "./settings/presets.ts";
@@ -23,10 +25,11 @@ async function draftConfig(root: string, env: NodeJS.ProcessEnv, chosen: string 
   const programs = usable.filter(({ kind }) => kind === "program").map(({ name }) => name);
   const agent = chosen ?? programs[0];
   const reviewer = chosen === undefined ? programs[1] : undefined;
-  const test = detectTestCommand(projectAt(root));
+  const { stdout } = await new Git(root).attempt(["check-ignore", ...LOCKFILES]);
+  const project = projectAt(root, stdout.toString().split("\n"));
+  const { test = detectTestCommand(project), setup, lock } = detectPackageCommands(project);
   // The path of a virtual environment holds on this machine alone, and each run finds it again.
   const isPortable = test !== null && !test.includes(root);
-  const { setup, lock } = detectPackageCommands(projectAt(root));
 
   return `# yaml-language-server: $schema=${SCHEMA_FILE}
 
@@ -41,6 +44,8 @@ ${setting("test", isPortable ? test : undefined, test === null ? "make test" : "
 ${setting("setup", setup, "make install")}
 # Brings the lockfile up to date when a change touches a manifest.
 ${setting("lock", lock, "make lock")}
+# Files that git ignores, and that the tests need all the same.
+# copy: [src/generated/**]
 
 # These outrank any plan. CI files, git hooks and .env files are protected already.
 # allow: ["src/**", "test/**"]

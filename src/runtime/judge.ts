@@ -18,7 +18,7 @@ import { readObjects } from "../workspace/git/objects.ts";
 import { findRepository, type Repository } from "../workspace/git/repository.ts";
 import { committedTree, stagedTree, takeSnapshot, treesOfRef } from "../workspace/git/snapshot.ts";
 import { isConfigName, readConfigs } from "../workspace/project.ts";
-import { detectTestCommand, TELLING_FILES } from "../workspace/toolchain.ts";
+import { detectTestCommand, isTelling } from "../workspace/toolchains/detect.ts";
 import { captureBatch } from "./effects/capture.ts";
 import { inspect } from "./effects/derive.ts";
 import { concealerAt } from "./host/secrecy.ts";
@@ -42,7 +42,7 @@ export interface Judgement {
  */
 async function termsIn(root: string, { entries }: Listing, objects: ObjectStore): Promise<Config> {
   const telling = [...entries].filter(
-    ([path, { mode }]) => mode.startsWith("100") && (isConfigName(path) || TELLING_FILES.includes(path)),
+    ([path, { mode }]) => mode.startsWith("100") && (isConfigName(path) || isTelling(path)),
   );
   await objects.load(telling.map(([, { id }]) => id));
   const files = new Map(telling.map(([path, { id }]) => [path, objects.get(id)]));

@@ -86,7 +86,7 @@ async function start(
   const { base, lockfiles } = session;
   const commands = chooseCommands(opened, programme);
   const runsCommands = runsAnyCommand(programme, commands);
-  const precautions = { runsCommands, wasReal: false, copy: programme.settings.copy_files };
+  const precautions = { runsCommands, wasReal: false, copy: config.copy ?? programme.settings.copy_files };
   host.cast = await confine(opened, cast, precautions);
   if (runsCommands && !recordsBeforeSetup) await setUp(opened, commands, base);
 

@@ -33,18 +33,18 @@ function judgeFacts(desk: Desk<ReviewTerms>, batch: Batch, inspected: ResultOf<"
   const { findings: broken, candidate } = applyRules(work, inspected, "coder");
   const turnedDown = (id: string) => work.turnedDown.find((earlier) => earlier.id === id);
   // After an amendment, a batch with nothing in it asks for a new verdict on the written change. Otherwise it is idle.
-  const isIdle = broken.length === 0 && inspected.paths.every(({ earlier }) => earlier) && turnedDown(inspected.change);
-  const findings = isIdle ? [EMPTY_PROPOSAL] : broken;
+  const idleAfter =
+    broken.length === 0 && inspected.paths.every(({ earlier }) => earlier) && turnedDown(inspected.change);
+  const findings = idleAfter ? [EMPTY_PROPOSAL] : broken;
   const repeated = turnedDown(findings.length > 0 ? inspected.batch : inspected.change)?.ending;
   if (repeated) {
-    return ended(
-      { ...repeated, reason: `${repeated.reason} The next attempt came to the same result.` },
-      findings,
-      UNSCORED,
-    );
+    const reason = idleAfter ? repeated.reason : `${repeated.reason} The next attempt came to the same result.`;
+    return ended({ ...repeated, reason }, findings, UNSCORED);
   }
-  if (findings.length > 0)
-    return reject(desk, batch, inspected.batch, rejection(describeBrokenRules(findings)), findings);
+  if (findings.length > 0) {
+    const reason = idleAfter ? `${idleAfter.ending.reason} No further change was made.` : describeBrokenRules(findings);
+    return reject(desk, batch, inspected.batch, rejection(reason), findings);
+  }
 
   next.batch = castDraft({ ...batch, candidate });
   const lock = batch.locked ? null : lockFor(work, inspected, work.plan);

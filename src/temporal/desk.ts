@@ -38,7 +38,7 @@ export class Desk {
   static open(station: Station, run: string, past: Past): Promise<Desk> {
     const { launch, snapshot: tree, commands } = station.kit;
     const { signal } = new AbortController();
-    const job = { tree, setup: null, timeoutMs: commands.timeoutMs, collect: [] };
+    const job = { tree, setup: null, onlyReads: false, timeoutMs: commands.timeoutMs, collect: [] };
     return new Promise((resolve, reject) => {
       const lending = station.seat(signal, (seated) =>
         (seated.session.lend as NonNullable<Session["lend"]>)(job, signal, (root) => {

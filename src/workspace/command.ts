@@ -13,6 +13,7 @@ export interface Terms {
   readonly cwd: string;
   readonly timeoutMs: number;
   readonly env: NodeJS.ProcessEnv;
+  readonly pythonSources?: readonly string[];
   readonly sandbox?: Sandbox | undefined;
   /** Whether the sandbox lets it reach the network. */
   readonly network?: boolean;
@@ -32,7 +33,7 @@ export const runApart = (command: string, terms: Terms, signal: AbortSignal) =>
 
 async function launch(argv: string[], terms: Terms, signal: AbortSignal): Promise<Streams> {
   const { cwd, timeoutMs, sandbox, network = false } = terms;
-  const plain = { argv, cwd, env: environmentFor(cwd, terms.env) };
+  const plain = { argv, cwd, env: environmentFor(cwd, terms.env, terms.pythonSources) };
   const wrapped = sandbox?.wrap(plain, { network }) ?? plain;
 
   const deadline = new AbortController();

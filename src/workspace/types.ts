@@ -16,7 +16,7 @@ export interface Job {
   readonly timeoutMs: number;
   /** Whether the sandbox lets the command reach the network. The setup always may. */
   readonly network: boolean;
-  /** Files to bring back if they exist afterwards. All else that the command leaves behind is discarded. */
+  /** Files to bring back if they exist afterwards, and git does not ignore them. All else that the command leaves behind is discarded. */
   readonly collect: readonly string[];
 }
 
@@ -82,7 +82,7 @@ export interface Session {
   /** Gives `work` a clean checkout on disk, and finds what it changed there. Only a workspace on disk can. */
   readonly lend?: <T>(
     /** The files to `collect`, and those in folders that end in "/", count as changes even if git ignores them. */
-    job: Pick<Job, "tree" | "setup" | "timeoutMs" | "collect">,
+    job: Pick<Job, "tree" | "setup" | "timeoutMs" | "collect"> & { readonly onlyReads: boolean },
     signal: AbortSignal,
     work: (dir: string) => Promise<T>,
   ) => Promise<{ readonly value: T } & Traces>;

@@ -118,3 +118,20 @@ it("doctor stops at what all else depends on", () => {
   writeFiles(user.bin, { git: program("git version 2.9.5") });
   expect(failures()).toEqual({ git: "This is git 2.9.5. Install 2.38 or later." });
 });
+
+it.each([
+  [
+    "takes no lockfile that git ignores",
+    { "Cargo.toml": "", "Cargo.lock": "", ".gitignore": "Cargo.lock\n" },
+    { test: "cargo test", setup: "cargo fetch" },
+  ],
+  [
+    "has Poetry run the tests that it sets up",
+    { "poetry.lock": "", "conftest.py": "" },
+    { test: "poetry run python -m pytest", setup: "poetry install", lock: "poetry lock" },
+  ],
+])("init %s", (_, files, expected) => {
+  const user = bareProject(files);
+  user.planbound(["init"]);
+  expect(parse(user.read("planbound.yaml"))).toEqual(expected);
+});

@@ -111,7 +111,7 @@ it("the live view shows who works, at what, for how long, at what cost, and what
 it.each([
   [{ status: "succeeded", changed: ["a"] }, "diff apply"],
   [{ status: "succeeded" }, "report"],
-  [{ status: "succeeded", changed: ["a"], rehearsal: true }, "init report"],
+  [{ status: "succeeded", changed: ["a"], rehearsal: true }, "doctor report"],
   [{ status: "rejected" }, "report"],
   [{ status: "declined" }, "report"],
   [{ status: "failed", writtenTree: "t" }, "report diff"],

@@ -152,7 +152,10 @@ describe("a call that fails", () => {
       budget: { tokens: 100, dollars: 1 },
       onProgress: ({ message }) => notices.push(message),
     });
-    expect([run.reason, model.requests.length]).toEqual(["Budget exceeded: 120 tokens spent, of 100 allowed.", 2]);
+    expect([run.reason, model.requests.length]).toEqual([
+      "Budget exceeded: 120 tokens spent, of 100 allowed. Raise the budget to go on.",
+      2,
+    ]);
     expect(notices.filter((notice) => notice?.startsWith("The price of spy is unknown"))).toHaveLength(1);
   });
 });

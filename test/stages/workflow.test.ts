@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { memoryJournal, reporter } from "../../src/index.ts";
+import { describeRedSuite } from "../../src/runtime/report/tests.ts";
 import { edit, orderOf, plan, proposal, put, review, rulesOf, runScript } from "../support/runs.ts";
 
 const files = { "a.js": "1\n", "b.js": "1\n", "README.md": "Old\n" };
@@ -217,9 +218,41 @@ describe("the original tests", () => {
     expect(result).toMatchObject({ status: "succeeded", changed: ["a.js", "a.test.js"] });
   });
 
-  it("are not asked of a suite that already failed", async () => {
+  describe("of a suite that already failed", () => {
     const red = { ...tested, files: { "a.js": "0\n", "a.test.js": suite(1) } };
-    expect((await run({ planner: [plan(["a.js", "a.test.js"])], coder: [bend] }, red)).status).toBe("succeeded");
+    const expectTheFault = proposal(put("a.test.js", suite(0)));
+
+    it.each([
+      ["with the code", bend],
+      ["in place of the code", expectTheFault],
+    ])("cannot be bent %s", async (_, batch) => {
+      const result = await run({ planner: [plan(["a.js", "a.test.js"])], coder: [batch, batch] }, red);
+      expect([result.status, rulesOf(result)]).toEqual(["failed", ["original-tests-failed"]]);
+    });
+
+    it("can be mended under a plan of nothing but tests and docs, which the report points out", async () => {
+      const script = { planner: [plan(["a.test.js"], ["README.md"])], coder: [expectTheFault] };
+      const result = await run({ ...script, documenter: [proposal(put("README.md", "New\n"))] }, red);
+      expect(result.changed).toEqual(["README.md", "a.test.js"]);
+      expect(describeRedSuite(result)).toMatch(/already failed.*see that they still test as much/);
+    });
+
+    it("have the end of their output shown before any model is called", async () => {
+      const told = [];
+      await run({}, { ...red, onProgress: ({ message, step }) => told.push(message ?? step?.id) });
+      expect(told.join("\n")).toMatch(/baseline\n +\| test output\n.*"copy"\.\nplanner/);
+    });
+  });
+
+  it("are not put back where a deletion is planned, and a file like it arrives", async () => {
+    const paths = ["a.js", { path: "a.test.js", action: "delete" }, "b.test.js"];
+    const coder = [proposal(put("a.js", "2\n"), { path: "b.test.js", from: "a.test.js", content: suite(2) })];
+    expect((await run({ planner: [plan(paths)], coder }, tested)).status).toBe("succeeded");
+  });
+
+  it("stay the reason when the Coder then changes nothing", async () => {
+    const result = await run({ planner: [plan(["a.js", "a.test.js"])], coder: [bend, proposal(), proposal()] }, tested);
+    expect(result.reason).toBe("The original tests fail on the new code. No further change was made.");
   });
 
   it.each([
@@ -278,6 +311,18 @@ describe("lockfiles", () => {
 
   it("are left alone while their manifest is", async () => {
     expect((await run({ planner }, locking)).changed).toEqual(["a.js"]);
+  });
+
+  it("follow Go's imports, and bring what the tool wrote into go.mod", async () => {
+    const shell = (command) => ({
+      exitCode: 0,
+      files: command === "lock" ? { "go.mod": "tidy", "go.sum": "sums" } : {},
+    });
+    const go = { files: { "go.mod": "module a" }, lock: "lock", shell };
+    const changed = async (path) =>
+      (await run({ planner: [plan(["go.mod", path])], coder: [proposal(put(path, "new"))] }, go)).changed;
+    expect(await changed("a.go")).toEqual(["a.go", "go.mod", "go.sum"]);
+    expect(await changed("a.txt")).toEqual(["a.txt"]);
   });
 
   it("send the batch back when the lock command fails", async () => {

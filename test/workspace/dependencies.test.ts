@@ -1,8 +1,9 @@
 import fs from "node:fs";
 import { delimiter, join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { describe, expect, it } from "vitest";
 import { tempFolder, writeFiles } from "../support/files.ts";
-import { newRepo, readFiles, stubEnv } from "../support/repos.ts";
+import { NEVER_ABORTED, newRepo, readFiles, stubEnv } from "../support/repos.ts";
 
 const PROJECT = { ".gitignore": "node_modules/\nvendor/\n", "package.json": "{}", "packages/lib/index.js": "old" };
 
@@ -140,6 +141,9 @@ describe("a plain install as the setup", () => {
     stubEnv({ PATH: `${bin}${delimiter}${process.env.PATH}` });
     const session = await repo.open();
     return async (changes = {}, command = "true") => {
+      // As in a run, a step that only reads comes between any two tests.
+      const reading = { tree: session.base, setup: "npm ci", timeoutMs: 30_000, collect: [], onlyReads: true };
+      await session.lend(reading, NEVER_ABORTED, async () => {});
       await session.sh(`test -f node_modules/dep && ${command}`, {
         setup: "npm ci",
         tree: await session.treeWith(changes),
@@ -169,5 +173,39 @@ describe("a plain install as the setup", () => {
   ])("runs every time if it %s", async (_name, files, extra) => {
     const installs = await withFakeNpm(files, extra);
     expect([await installs(), await installs()]).toEqual([1, 2]);
+  });
+});
+
+describe("Python's sources", () => {
+  const SITE = ".venv/lib/python3.12/site-packages";
+
+  it.each([
+    [
+      "an installed copy",
+      (root) => ({ [`${SITE}/a-1.dist-info/direct_url.json`]: `{"url":"${pathToFileURL(root)}/libs/my%20a"}` }),
+    ],
+    ["an editable install", (root) => ({ [`${SITE}/a.pth`]: `import site\n${root}/libs/my a/src\n/usr/lib\n` })],
+  ])("come from the checkout, ahead of %s", async (_, installed) => {
+    const repo = newRepo({ ".gitignore": ".venv\n", "libs/my a/src/a.py": "tested\n" });
+    repo.write(installed(repo.root));
+    stubEnv({ PYTHONPATH: undefined });
+    const first = await (await repo.open()).sh('echo "$PYTHONPATH" | cut -d: -f1');
+    expect([first.startsWith(repo.cacheDir), fs.readFileSync(join(first, "a.py"), "utf8")]).toEqual([true, "tested\n"]);
+  });
+
+  it("are not installed by Poetry into the user's active environment", async () => {
+    const repo = newRepo({ "poetry.lock": "" });
+    stubEnv({ VIRTUAL_ENV: "/theirs" });
+    expect(await (await repo.open()).sh('echo "[$VIRTUAL_ENV]"')).toBe("[]");
+  });
+});
+
+it("gives the tests the ignored files that copy names, and delivers neither those nor an ignored lockfile", async () => {
+  const repo = newRepo({ ".gitignore": "generated.js\nCargo.lock\n", "Cargo.toml": "1" });
+  repo.write({ "generated.js": "made" });
+  const settings = { copy: ["generated.js"], test: "test -f generated.js", lock: "echo 2 >Cargo.lock" };
+  expect(await repo.run([{ path: "Cargo.toml", content: "2" }], settings)).toMatchObject({
+    tests: "passed",
+    changed: ["Cargo.toml"],
   });
 });

@@ -1,8 +1,12 @@
 import { describe, expect, it } from "vitest";
-import { detectPackageCommands, detectTestCommand, projectAt } from "../../src/workspace/toolchain.ts";
+import { detectPackageCommands, detectTestCommand } from "../../src/workspace/toolchains/detect.ts";
+import { projectAt } from "../../src/workspace/toolchains/project.ts";
 import { tempFolder, writeFiles } from "../support/files.ts";
 
 const manifest = (test, rest) => ({ "package.json": JSON.stringify({ scripts: { build: "}", test }, ...rest }) });
+
+const MEMBER = { "libs/a/package.json": manifest("x")["package.json"] };
+const IN_EACH = "npm test --workspaces --if-present";
 
 describe("the test command", () => {
   it.each([
@@ -18,6 +22,10 @@ describe("the test command", () => {
     ["a test script that is not the project's", { "package.json": '{"x":{"scripts":{"test":"x"}}}' }, null],
     ["a manifest that is null", { "package.json": "null" }, null],
     ["Cargo, beside a manifest without tests", { ...manifest(undefined), "Cargo.toml": "" }, "cargo test"],
+    ["a tested package of a workspace", { ...manifest(undefined, { workspaces: ["./libs/*"] }), ...MEMBER }, IN_EACH],
+    ["one that is named", { ...manifest(undefined, { workspaces: { packages: ["libs/a"] } }), ...MEMBER }, IN_EACH],
+    ["one of pnpm's", { "pnpm-workspace.yaml": "packages:\r\n  - 'libs/**'\r\n", ...MEMBER }, "pnpm -r test"],
+    ["a workspace without that package", { ...manifest(undefined, { workspaces: ["apps/*"] }), ...MEMBER }, null],
     ["Go", { "go.mod": "" }, "go test ./..."],
     ["Maven", { "pom.xml": "" }, "mvn -B test"],
     ["Maven's wrapper", { "pom.xml": "", mvnw: "" }, "./mvnw -B test"],
@@ -63,8 +71,11 @@ it.each([
     "cargo fetch --locked",
     "cargo update --workspace",
   ],
-  [{ "go.sum": "" }, "go mod download", "go mod tidy"],
-  [{ "uv.lock": "" }, undefined, "uv lock"],
+  [{ "go.mod": "" }, "go mod download", "go mod tidy"],
+  [{ "Cargo.toml": "" }, "cargo fetch", undefined],
+  [{ "package.json": '{"devDependencies":{"tape":"5"}}' }, "npm install --no-package-lock", undefined],
+  [{ "uv.lock": "" }, "uv sync --locked --all-packages", "uv lock"],
+  [{ "poetry.lock": "" }, "poetry install", "poetry lock"],
 ])("%j is set up with %s, and locked with %s", (files, setup, lock) => {
   const root = tempFolder();
   writeFiles(root, files);

@@ -27,8 +27,7 @@ export async function inCheckout<Response extends { readonly finish: string }>(
   if (cwd !== undefined) await requireFolder(host, tree, cwd);
   const planned = entriesOf(plan ?? NO_PLAN).flatMap(({ path }) => (describeUnsafeName(path) ? [] : path));
   const collect = folder === undefined ? planned : [...planned, `${folder}/`];
-  // Only an agent that edits has a reason to run the project.
-  const job = { tree, collect, setup: mayEdit ? commands.setup : null, timeoutMs: commands.timeoutMs };
+  const job = { tree, collect, onlyReads: !mayEdit, setup: commands.setup, timeoutMs: commands.timeoutMs };
   const { value: response, changes, ignored } = await lend(job, host.signal, work);
   if (response.finish === "error") return { response };
   if (!mayEdit) return { response, ...(await keepArtifacts(changes, assignment, host)) };

@@ -34,6 +34,7 @@ export async function carryOn(
     budget: host.cast.isReal ? host.budget : {},
     foreseen: host.cast.lineup.pending,
     redact: (text) => redact(text, host.conceal),
+    logOf: (id) => new TextDecoder().decode(host.objects.peek(id)),
     tell: (progress) => host.onProgress?.(progress),
   });
   let heard = 0;

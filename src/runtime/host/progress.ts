@@ -6,8 +6,11 @@ import type { RunState, StepSpec } from "../../kernel/types.ts";
 import { shownId } from "../../stages/shared/names.ts";
 import type { Awaited, Memory, Result, Roles } from "../../stages/types/index.ts";
 import { comparisonIn, isBroken, type Pairing } from "../record/comparison.ts";
-import type { StepRecord } from "../record/result.ts";
+import { outputOf, type StepRecord } from "../record/result.ts";
 import type { Attempt, Summary } from "../record/summary.ts";
+
+const BASELINE_TAIL = { lines: 8, length: 1500 };
+const IF_GREEN_AT_HOME = 'If they pass in your own checkout, this clean one lacks something. See "setup" and "copy".';
 
 export type Progress =
   /** The run, or its resumption, is in the journal. From now on, `look` tells how it stands at any moment. */
@@ -33,11 +36,13 @@ interface Audience {
   readonly budget: Budget;
   readonly foreseen: readonly StepSpec[];
   readonly redact: (text: string) => string;
+  /** Empty if it is on another machine. */
+  readonly logOf: (id: string) => string;
   readonly tell: (progress: Progress) => void;
 }
 
 /** Adds each new entry to the summary, and tells the user what is worth telling. */
-export function narrate(summary: Summary, { budget, foreseen, redact, tell }: Audience) {
+export function narrate(summary: Summary, { budget, foreseen, redact, logOf, tell }: Audience) {
   const told = new Set<string>();
   /** What an agent last said that it is doing, by the key of its call. */
   const activities = new Map<string, string>();
@@ -58,6 +63,8 @@ export function narrate(summary: Summary, { budget, foreseen, redact, tell }: Au
     for (const step of summary.add(entry)) {
       const batch = step.findings.length > 0 ? comparisonIn(entry, state) : null;
       tell({ type: "step-ended", step, ...(batch?.pairings.some(isBroken) && { rejected: batch.pairings }) });
+      const baseline = outputOf(step, "baseline");
+      if (baseline?.passed === false) tell({ type: "notice", message: describeRedBaseline(logOf(baseline.log)) });
     }
   }
 
@@ -86,6 +93,17 @@ const describeAwaited = (request: Awaited): string =>
     .with({ type: "write" }, () => "writing")
     .with({ type: P.union("tick", "advance", "waiting", "delegated") }, () => "finding the next step")
     .exhaustive();
+
+/** The user may know them to pass, and then should learn of this before anything is spent. */
+function describeRedBaseline(log: string): string {
+  const lines = log
+    .slice(-BASELINE_TAIL.length)
+    .split("\n")
+    .filter((line) => line.trim() !== "");
+  return [...lines.slice(-BASELINE_TAIL.lines).map((line) => `| ${line}`), IF_GREEN_AT_HOME]
+    .join("\n")
+    .replace(/^/gm, "    ");
+}
 
 /** Says if a call escaped a limit that the user set. */
 function describeUncounted({ agent, inputTokens, outputTokens, costUsd }: Usage, budget: Budget): string | null {

@@ -103,7 +103,7 @@ export function takeUp(
     // Code that a real model wrote stays in the sandbox, whoever answers from now on.
     const wasReal = exchanges.some(({ usage }) => usage && usage.agent !== SCRIPTED);
     const { runsCommands = true, lineage } = earlier;
-    const precautions = { runsCommands, wasReal, copy: programme?.settings.copy_files };
+    const precautions = { runsCommands, wasReal, copy: opened.config.copy ?? programme?.settings.copy_files };
     host.cast = await confine(opened, cast, precautions);
     // A detached run is recorded before its setup, so that may never have run.
     if (runsCommands && exchanges.length === 0) await setUp(opened, work.commands, work.base);

@@ -1,5 +1,6 @@
 import type { Journal } from "../../journal/types.ts";
 import { holdsSecret, maskSecrets, SECRET_MASK } from "../../review/source/secrets.ts";
+import { isTestFile } from "../../review/source/test-files.ts";
 import { shownId } from "../../stages/shared/names.ts";
 import { describeExit } from "../../stages/shared/verification.ts";
 import type { Test } from "../../stages/types/index.ts";
@@ -51,13 +52,22 @@ const ON_OLD_CODE = {
   "timed-out": "On the old code, the new tests ran out of time.",
 };
 
-export function describeTestVerdicts({ steps, baseline }: RunResult): string[] {
-  const { originalTests, newTestsOnOldCode } = outputsOf(steps, "tester").at(-1) ?? {};
+/** What it means for this run that its tests failed before it began. */
+export function describeRedSuite({ baseline, changed, steps, tests }: RunResult): string | null {
+  if (baseline?.passed !== false) return null;
+  const said = "The tests already failed before any change.";
+  if (tests === "failed") return `${said} If that is no part of the task, leave those out with --test.`;
+  const isUnchecked = changed.some(isTestFile) && !outputsOf(steps, "tester").at(-1)?.originalTests;
+  return isUnchecked ? `${said} The change touches them, so see that they still test as much.` : said;
+}
+
+export function describeTestVerdicts(run: RunResult): string[] {
+  const { originalTests, newTestsOnOldCode } = outputsOf(run.steps, "tester").at(-1) ?? {};
   return [
     originalTests &&
       `The original versions of the edited tests ${originalTests === "passed" ? "pass" : "fail"} on the new code.`,
     newTestsOnOldCode && ON_OLD_CODE[newTestsOnOldCode],
-    baseline?.passed === false && "The tests already failed before any change.",
+    describeRedSuite(run),
   ].filter((line) => typeof line === "string");
 }
 
@@ -76,6 +86,8 @@ export async function testSection(journal: Journal, run: RunResult, trace: Trace
     "Tests",
     all.length > MAX_ROWS && `These are the last ${MAX_ROWS} of ${all.length} runs.`,
     table(["Step", "Tested", "Tree", "Result"], rows),
+    run.baseline?.passed === false &&
+      (await describeEvidence(journal, run, run.baseline.log, "Output before any change")),
     proof && (await describeEvidence(journal, run, proof.log, "Output on the delivered tree")),
   );
 }

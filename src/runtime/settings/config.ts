@@ -42,6 +42,7 @@ const configOf = <
     test: setting(command, "Must pass on exactly what is delivered. By default it is detected."),
     setup: setting(command, "Readies a clean checkout for the tests. It has the network."),
     lock: setting(command, "Regenerates lockfiles when a batch changes a manifest."),
+    copy: setting(globs, "Globs of files that git ignores, to copy into each checkout."),
     allow: setting(globs, "Globs outside which nothing may change."),
     protect: setting(globs, "Globs inside which nothing may change."),
     unprotect: setting(globs, "Globs that lift the built-in protection of CI files, hooks and the like."),
@@ -96,6 +97,7 @@ export interface Settings {
   readonly test?: string | undefined;
   readonly setup?: string | undefined;
   readonly lock?: string | undefined;
+  readonly copy?: readonly string[] | undefined;
   readonly allow?: readonly string[] | undefined;
   readonly protect?: readonly string[] | undefined;
   readonly unprotect?: readonly string[] | undefined;

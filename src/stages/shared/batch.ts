@@ -1,6 +1,6 @@
 import { castDraft } from "immer";
 import type { Finding } from "../../kernel/types.ts";
-import { entriesOf, type PlanEntry, permissionsOf } from "../../review/plan.ts";
+import { entriesOf, type Plan, type PlanEntry, permissionsOf } from "../../review/plan.ts";
 import { pathsOf } from "../../review/resolve.ts";
 import { type BatchUnderReview, isChanged, mayLoseTests, reviewBatch } from "../../review/rules.ts";
 import { hasTestName, isTestFile } from "../../review/source/test-files.ts";
@@ -59,7 +59,7 @@ export function applyRules(
     candidate: {
       change,
       paths: changedPaths,
-      originalTests: originalTestsAmong(changed, granted, work),
+      originalTests: holdsToOriginals(work, plan, changed) ? originalTestsAmong(changed, granted) : [],
       changedCode: codeUnderNewTests(changed, work),
       granted,
       artifacts: artifacts?.changes ?? {},
@@ -85,13 +85,18 @@ function codeUnderNewTests(changed: readonly PathFacts[], { baseline }: Work): s
   return changed.flatMap((facts) => (isOfSuite(facts) ? [] : facts.path));
 }
 
-function originalTestsAmong(
-  changed: readonly PathFacts[],
-  granted: readonly PlanEntry[],
-  { baseline }: Work,
-): string[] {
-  // A suite that was already failing says nothing about the new code.
-  if (!baseline?.passed || !changed.some(({ editsTestFile }) => editsTestFile)) return [];
+/**
+ * A suite that was failing may itself be at fault, and a plan of nothing but tests says so. Under any other plan, to
+ * change what a failing test expects is the easiest way to seem to have mended the code.
+ */
+function holdsToOriginals({ baseline }: Work, { paths, docs }: Plan, changed: readonly PathFacts[]): boolean {
+  const ofDocs = new Set(docs.map(({ path }) => path));
+  const isCode = ({ path }: { readonly path: string }) => !isTestFile(path) && !ofDocs.has(path);
+  return baseline !== null && (baseline.passed || paths.some(isCode) || changed.some(isCode));
+}
+
+function originalTestsAmong(changed: readonly PathFacts[], granted: readonly PlanEntry[]): string[] {
+  if (!changed.some(({ editsTestFile }) => editsTestFile)) return [];
   const permissions = permissionsOf(granted);
   const suite = changed.filter(({ editsTestFile }) => editsTestFile);
   // A test that may be rewritten stays as it is now, and so must the helpers that it may rely on.

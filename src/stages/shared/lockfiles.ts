@@ -1,5 +1,6 @@
 import type { Finding } from "../../kernel/types.ts";
 import { lockfileEntries } from "../../review/lockfiles.ts";
+import { nameOf } from "../../review/paths.ts";
 import type { Plan, PlanEntry } from "../../review/plan.ts";
 import type { Lock, ResultOf, Work } from "../types/index.ts";
 import { describeExit } from "./verification.ts";
@@ -14,13 +15,18 @@ export function withLockfiles(plan: Plan, work: Work, inherited: readonly PlanEn
   return { ...plan, paths: [...entries.values()] };
 }
 
+/** Go's own tool takes the dependencies from the sources' imports, and writes them into the manifest too. */
+function lockedFiles({ path, lockfileOf: manifest }: PlanEntry, touched: ReadonlySet<string>): string[] {
+  if (manifest === undefined) return [];
+  if (nameOf(manifest) !== "go.mod") return touched.has(manifest) ? [path] : [];
+  return touched.has(manifest) || [...touched].some((source) => source.endsWith(".go")) ? [manifest, path] : [];
+}
+
 /** The lock command runs on a model's manifest, so it waits until the rules have passed that manifest. */
 export function lockFor({ commands, base }: Work, { change, paths }: ResultOf<"inspected">, plan: Plan): Lock | null {
   if (commands.lock === null) return null;
-  const touched = new Set<string | undefined>(paths.flatMap(({ path, earlier }) => (earlier ? [] : path)));
-  const lockfiles = [
-    ...new Set(plan.paths.filter(({ lockfileOf }) => touched.has(lockfileOf)).map(({ path }) => path)),
-  ];
+  const touched = new Set(paths.flatMap(({ path, earlier }) => (earlier ? [] : path)));
+  const lockfiles = [...new Set(plan.paths.flatMap((entry) => lockedFiles(entry, touched)))];
   if (lockfiles.length === 0) return null;
   return { type: "lock", base, change, lockfiles, command: commands.lock, timeoutMs: commands.timeoutMs };
 }

@@ -4,6 +4,7 @@ import type { Sandbox } from "../../sandbox/sandbox.ts";
 import { runApart, runCommand, type Terms } from "../command.ts";
 import { afterFailedSetup, throwFailedSetup } from "../failed-setup.ts";
 import { statBeneath } from "../files.ts";
+import { pythonSourcesOf } from "../toolchains/python-sources.ts";
 import type { Confinement, Job, Session } from "../types.ts";
 import { capture, captureIgnored } from "./capture.ts";
 import { findIgnoredFiles } from "./copies.ts";
@@ -14,7 +15,7 @@ import { readObjects } from "./objects.ts";
 import type { Repository } from "./repository.ts";
 import type { Slot } from "./slot.ts";
 
-type Checkout = Pick<Job, "tree" | "setup" | "timeoutMs">;
+type Checkout = Pick<Job, "tree" | "setup" | "timeoutMs"> & { readonly onlyReads?: boolean };
 
 /** The part of a session that runs commands. Jobs that overlap each have a slot of their own. */
 export function openJobs(
@@ -28,15 +29,17 @@ export function openJobs(
   let confinement: Confinement = { env: { PATH: process.env.PATH }, sandbox: false };
   let sandboxes = new WeakMap<Slot, Sandbox>();
   let copies: readonly string[] = [];
+  let pythonSources: readonly string[] | undefined;
 
-  async function termsIn(slot: Slot): Promise<Pick<Terms, "env" | "sandbox" | "cwd">> {
+  async function termsIn(slot: Slot): Promise<Omit<Terms, "timeoutMs">> {
     const { env, sandbox } = confinement;
     if (sandbox && !sandboxes.has(slot)) {
       const { openSandbox } = await import("../../sandbox/sandbox.ts");
       const place = { env, userRoot: repository.root, gitObjects: join(repository.commonDir, "objects") };
       sandboxes.set(slot, await openSandbox({ ...place, stateDir: slot.sandboxDir }));
     }
-    return { env, sandbox: sandboxes.get(slot), cwd: slot.dir };
+    pythonSources ??= pythonSourcesOf(repository.root, env);
+    return { env, pythonSources, sandbox: sandboxes.get(slot), cwd: slot.dir };
   }
 
   let latest = base;
@@ -51,6 +54,7 @@ export function openJobs(
     const left = prepared.get(slot);
     prepared.delete(slot);
     if (left?.tree === job.tree && left.setup === job.setup) return null;
+    if (job.onlyReads) return provisioner.provideToRead(await listingOf(job.tree), copies, signal).then(() => null);
     const terms = { ...(await termsIn(slot)), timeoutMs: job.timeoutMs, network: true };
     const runSetup = (setup: string) => runCommand(setup, terms, signal);
     return provisioner.provide(await listingOf(job.tree), { command: job.setup, copies, run: runSetup }, signal);
@@ -59,6 +63,7 @@ export function openJobs(
   return {
     async confine(given) {
       confinement = given;
+      pythonSources = undefined;
       sandboxes = new WeakMap();
       copies = await findIgnoredFiles(repository, given.copy ?? []);
       if (given.sandbox) await withLease(undefined, ({ slot }) => termsIn(slot));
@@ -115,7 +120,9 @@ export function openJobs(
 
 /** Read through git, which gives each file the line endings that the repository stores. */
 async function collect({ git, dir }: Slot, paths: readonly string[]): Promise<Map<string, Uint8Array>> {
-  const present = paths.filter((path) => statBeneath(dir, path)?.isFile());
+  const files = paths.flatMap((path) => (statBeneath(dir, path)?.isFile() ? `:(literal)${path}` : []));
+  // A lockfile that git ignores is no part of the project.
+  const present = files.length > 0 ? await git.fields(["ls-files", "-z", "-co", "--exclude-standard", ...files]) : [];
   if (present.length === 0) return new Map();
   // Only through the index does git know that a file is stored with CRLF.
   await git.bytes(["update-index", "--add", "--", ...present]);

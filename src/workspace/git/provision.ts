@@ -11,6 +11,8 @@ import type { Slot } from "./slot.ts";
 interface Packages {
   readonly origin: string;
   readonly folders: readonly string[];
+  /** The setup made them, and they are no copy of the user's. */
+  readonly isInstall?: boolean;
 }
 
 /** The note that a slot keeps on its packages, with their fingerprint from before any job could touch them. */
@@ -52,8 +54,7 @@ export class Provisioner {
       return null;
     }
 
-    const packages = this.#usersPackages(listing);
-    if (!(await this.#resetKeeping(packages.origin, listing))) await this.#resetCopying(packages, listing, signal);
+    await this.#resetAsUser(listing, signal);
     copy();
     if (setup === null) return null;
 
@@ -63,6 +64,19 @@ export class Provisioner {
     if (result.exitCode !== 0) return result;
     if (install !== null) await this.#stampInstall(install, listing, copies);
     return null;
+  }
+
+  /** A reader runs nothing, so an earlier install will do, and is then still there for the next test. */
+  async provideToRead(listing: Listing, copies: readonly string[], signal: AbortSignal): Promise<void> {
+    const stamp = this.#slot.readNote<Stamp>(STAMP);
+    const isKept = stamp?.isInstall && (await this.#resetKeeping(stamp.origin, listing));
+    if (!isKept) await this.#resetAsUser(listing, signal);
+    copyInto(this.#slot.dir, listing, this.#repository.root, copies);
+  }
+
+  async #resetAsUser(listing: Listing, signal: AbortSignal): Promise<void> {
+    const packages = this.#usersPackages(listing);
+    if (!(await this.#resetKeeping(packages.origin, listing))) await this.#resetCopying(packages, listing, signal);
   }
 
   #usersPackages(listing: Listing): Packages {
@@ -100,7 +114,7 @@ export class Provisioner {
     const folders = installedFolders(this.#slot.dir, listing);
     const leftovers = await this.#slot.git.fields(["ls-files", "--others", "--directory", "-z"]);
     const expected = new Set([...folders.map((folder) => `${folder}/`), ...copies]);
-    if (leftovers.every((path) => expected.has(path))) this.#stamp({ origin, folders });
+    if (leftovers.every((path) => expected.has(path))) this.#stamp({ origin, folders, isInstall: true });
   }
 
   #stamp(packages: Packages): void {
