@@ -7,9 +7,9 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     setupFiles: ["test/support/setup.ts"],
-    pool: "threads",
-    maxWorkers: 2,
-    isolate: false,
+    // Starting a program takes longer the larger its parent is, so each file has a fresh process.
+    pool: "forks",
+    maxWorkers: 3,
     testTimeout: 60_000,
     alias: isCovering ? [{ find: /^(.*)\/src\/(.*)\.ts$/, replacement: "$1/dist/$2.js" }] : [],
     server: { deps: { external: [/\/dist\//] } },

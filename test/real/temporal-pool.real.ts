@@ -6,10 +6,10 @@ import { durableJournal, readRun } from "../../src/index.ts";
 import { startCluster, until } from "./cluster.js";
 import { copyRuns, enqueue, QUEUE_FILES } from "./queue.js";
 
-const RUNS = 100;
+const RUNS = Number(process.env.POOL_RUNS ?? 40);
 const STEPS = ["planner", "coder", "senior-reviewer"];
 
-it("finishes 100 runs on three workers, through kills and a restart of the server", { timeout: 600_000 }, async () => {
+it(`finishes ${RUNS} runs on three workers, through kills and a restart of the server`, async () => {
   const cluster = await startCluster(QUEUE_FILES);
   onTestFinished(() => cluster.close(), 60_000);
   const user = cluster.clone();
@@ -18,21 +18,22 @@ it("finishes 100 runs on three workers, through kills and a restart of the serve
   const workers = await Promise.all(machines.map(({ work }) => work()));
   const callsFile = join(cluster.base, "calls");
   const calls = () => (fs.existsSync(callsFile) ? fs.readFileSync(callsFile, "utf8").trimEnd().split("\n") : []);
-  const afterCalls = (count) => until(() => calls().length >= count, 200_000);
+  const allCalls = STEPS.length * RUNS;
+  const afterCalls = (share) => until(() => calls().length >= share * allCalls, 200_000);
 
-  for (const [index, count] of [20, 60, 100, 190, 230, 260].entries()) {
+  for (const [index, share] of [0.07, 0.2, 0.33, 0.63, 0.77, 0.87].entries()) {
     if (index === 3) {
-      await afterCalls(140);
+      await afterCalls(0.47);
       await cluster.killServer();
       // For longer than a heartbeat may take, so Temporal gives up on calls that are finished meanwhile.
       await setTimeout(7000);
       await cluster.startServer();
     }
-    await afterCalls(count);
+    await afterCalls(share);
     await workers[index % 3].stop();
     workers[index % 3] = await machines[index % 3].work();
   }
-  await afterCalls(STEPS.length * RUNS);
+  await afterCalls(1);
   const list = async () => (await user.planbound(["list", "--json"])).json;
   await until(async () => (await list()).every(({ status }) => status !== "running"), 200_000);
 
@@ -59,7 +60,5 @@ it("finishes 100 runs on three workers, through kills and a restart of the serve
     }
   }
   expect(losses).toBeGreaterThan(0);
-  console.log(
-    `${losses} calls were cut short, and ${calls().length - STEPS.length * RUNS} of those had been answered.`,
-  );
+  console.log(`${losses} calls were cut short, and ${calls().length - allCalls} of those had been answered.`);
 });

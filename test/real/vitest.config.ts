@@ -8,7 +8,7 @@ export default defineConfig({
     projects: [
       { test: { ...shared, name: "programs", include: ["test/real/*.real.ts"], exclude: [POOL] } },
       // It takes every core, so it runs alone.
-      { test: { ...shared, name: "pool", include: [POOL], sequence: { groupOrder: 1 } } },
+      { test: { ...shared, name: "pool", include: [POOL], testTimeout: 600_000, sequence: { groupOrder: 1 } } },
     ],
   },
 });

@@ -3,6 +3,7 @@ import { describe, expect, it } from "vitest";
 import { reviewBatch } from "../../src/index.ts";
 import { applyEdits } from "../../src/review/edits.ts";
 import { matcherOf } from "../../src/review/fence.ts";
+import { naming, TooLarge } from "../../src/review/limits.ts";
 import { describeUnsafeName, MODE, parentsOf, withoutDotSlash } from "../../src/review/paths.ts";
 import { findMisplaced } from "../../src/review/placement.ts";
 import { toPlanEntry } from "../../src/review/plan.ts";
@@ -212,5 +213,17 @@ describe("reviewBatch", () => {
       modified("b", { testsGained: 1 }),
     ];
     expect(said(["a", "b", entry("d", "delete")], batch)).toEqual([]);
+  });
+});
+
+describe("a file past the limit", () => {
+  const name = naming(() => Object.entries({ "a.txt": "id-a", "big.bin": "id-b" }));
+
+  it("is named by its path, where the store knew only its id", () => {
+    expect(() => name(new TooLarge("id-b", 2 ** 25 + 1))).toThrow(/^The file big\.bin has 33 MiB, .* may have 32 MiB/);
+  });
+
+  it.each([new TooLarge("id-c", 2 ** 26), new Error("The disk is full")])("leaves another error alone: %s", (error) => {
+    expect(() => name(error)).toThrow(error);
   });
 });

@@ -9,14 +9,16 @@ import { tempFolder, writeFiles } from "./files.ts";
 import { emptyPlace } from "./mock-place.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
+/** Measuring the coverage of every command that the tests start would double their time, so it has to be asked for. */
+const COVERAGE = (process.env.COVER_CHILDREN && process.env.NODE_V8_COVERAGE) || "";
 /** The bundle that ships, except where coverage is measured, which needs the same files as the tests import. */
-export const MAIN = join(ROOT, process.env.NODE_V8_COVERAGE ? "dist" : "dist/bundle", "cli/main.js");
+export const MAIN = join(ROOT, COVERAGE ? "dist" : "dist/bundle", "cli/main.js");
 
 /** A committed repository, and the built command aimed at it. */
 export function project(files, PATH = process.env.PATH) {
   const home = tempFolder();
   const dir = join(home, "project");
-  const env = { PATH, HOME: home, NODE_V8_COVERAGE: process.env.NODE_V8_COVERAGE };
+  const env = { PATH, HOME: home, NODE_V8_COVERAGE: COVERAGE };
   const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"];
   const git = (...args) =>
     execFileSync("git", [...identity, ...args], { cwd: dir, env, encoding: "utf8", stdio: "pipe" });
