@@ -2,9 +2,9 @@ import * as v from "valibot";
 import { type GitObject, hashNameOf, idOf } from "../objects/store.ts";
 import type { Conceal } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
-import { describeIssue } from "../review/schema-errors.ts";
 import { holdsSecret, maskSecrets } from "../review/source/secrets.ts";
 import { decodeText } from "../review/text.ts";
+import { describeIssue } from "../schema/errors.ts";
 import { refuseNewerFormat } from "./format.ts";
 import type { Entry, Journal } from "./types.ts";
 

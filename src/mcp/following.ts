@@ -8,12 +8,12 @@ import {
 } from "@modelcontextprotocol/server";
 import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
-import { amount, described, name } from "../review/config-values.ts";
 import { valueAt } from "../review/values.ts";
 import { cancelRun } from "../runtime/cancel.ts";
 import { startDetached } from "../runtime/detached/start.ts";
 import { digestOf } from "../runtime/ids.ts";
 import { readRun } from "../runtime/record/stored.ts";
+import { amount, described, name } from "../schema/values.ts";
 import { plain } from "../text/display.ts";
 import { type Status, statusOf } from "./results.ts";
 import { type Call, tool, WORKFLOW_ID } from "./tool.ts";

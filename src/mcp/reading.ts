@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import { redact } from "../process/credentials.ts";
-import { count, described, name } from "../review/config-values.ts";
 import { ACTIONS } from "../review/plan.ts";
 import { diffRun } from "../runtime/deliver.ts";
 import { concealerAt } from "../runtime/host/secrecy.ts";
@@ -10,6 +9,7 @@ import { renderReport } from "../runtime/report/markdown.ts";
 import { loadConfig } from "../runtime/settings/config.ts";
 import { listModels } from "../runtime/settings/models.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
+import { count, described, name } from "../schema/values.ts";
 import { readConfigs } from "../workspace/project.ts";
 import { pageOf } from "./size.ts";
 import { tool, WORKFLOW_ID } from "./tool.ts";

@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { Refusal } from "../refusal.ts";
-import { described, flag, name } from "../review/config-values.ts";
-import { suggest } from "../review/schema-errors.ts";
 import { startDetached } from "../runtime/detached/start.ts";
 import type { Order } from "../runtime/orders.ts";
 import { listWorkflows } from "../runtime/workflows/catalog.ts";
 import { REQUEST } from "../runtime/workflows/pipeline.ts";
+import { suggest } from "../schema/errors.ts";
+import { described, flag, name } from "../schema/values.ts";
 import { statusOf } from "./results.ts";
 import { type Site, tool } from "./tool.ts";
 

@@ -4,9 +4,9 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import type * as v from "valibot";
 import type { Journal } from "../journal/types.ts";
 import { messageOf } from "../refusal.ts";
-import { described, name } from "../review/config-values.ts";
-import { closedObject } from "../review/schema-errors.ts";
 import type { NamedCasting } from "../runtime/detached/start.ts";
+import { closedObject } from "../schema/errors.ts";
+import { described, name } from "../schema/values.ts";
 import { asJson } from "./size.ts";
 
 /** The repository that a server works in, and the agents that it was started with. */

@@ -1,6 +1,7 @@
+import { quote } from "../text/quote.ts";
 import { toLf, usualEnding, withEndingsOf } from "./endings.ts";
 import { maskSecrets } from "./source/secrets.ts";
-import { lineAt, quote } from "./text.ts";
+import { lineAt } from "./text.ts";
 import type { Edit } from "./types.ts";
 
 const BOM = "\uFEFF";

@@ -1,6 +1,6 @@
 import { match } from "ts-pattern";
+import { quote } from "../text/quote.ts";
 import { compilePattern, describeSchemaBreach } from "./matchers.ts";
-import { quote } from "./text.ts";
 import type { CheckableGate, Subject } from "./types.ts";
 import { isApproval, textAt } from "./values.ts";
 

@@ -1,10 +1,10 @@
 import * as v from "valibot";
+import { closedObject, describeIssue } from "../schema/errors.ts";
 import { type Candidate, findJson } from "./find-json.ts";
 import { MAX_BATCH_PATHS, TOO_MANY_PATHS } from "./limits.ts";
 import { withoutDotSlash } from "./paths.ts";
 import { ACTIONS, toPlanEntry } from "./plan.ts";
 import { CRITERIA, type Criterion } from "./rubric.ts";
-import { closedObject, describeIssue } from "./schema-errors.ts";
 import { maskSecrets } from "./source/secrets.ts";
 import type { Change } from "./types.ts";
 

@@ -24,7 +24,3 @@ export const lineAt = (text: string, offset: number) => countOf(text, "\n", offs
 export const countLines = (text: string) => (text === "" ? 0 : lineAt(text, text.length - 1));
 
 export const countBlankLines = (text: string) => text.match(/(?<![^\n])[ \t\r]*\n/g)?.length ?? 0;
-
-/** The start of some text, quoted on one line. */
-export const quote = (text: string, length = 60) =>
-  JSON.stringify(text.length > length ? `${text.slice(0, length)}…` : text);

@@ -2,7 +2,7 @@ import type { Entry } from "../journal/types.ts";
 import { isResumable } from "../kernel/step.ts";
 import type { StepSpec } from "../kernel/types.ts";
 import { Refusal } from "../refusal.ts";
-import { suggest } from "../review/schema-errors.ts";
+import { suggest } from "../schema/errors.ts";
 import type { Roles } from "../stages/types/index.ts";
 import type { Product } from "../stages/types/terms.ts";
 import { SEVEN_STAGES } from "../stages/workflow.ts";

@@ -3,7 +3,7 @@ import { lookUp } from "../kernel/table.ts";
 import type { RunState, StepState } from "../kernel/types.ts";
 import { redact } from "../process/credentials.ts";
 import { Refusal } from "../refusal.ts";
-import { suggest } from "../review/schema-errors.ts";
+import { suggest } from "../schema/errors.ts";
 import { shownId } from "../stages/shared/names.ts";
 import type { Roles } from "../stages/types/index.ts";
 import { forkAs } from "./fork.ts";

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { lower } from "../kernel/budget.ts";
-import { amount, duration } from "../review/config-values.ts";
-import { closedObject } from "../review/schema-errors.ts";
+import { closedObject } from "../schema/errors.ts";
+import { amount, duration } from "../schema/values.ts";
 import type { WorkflowBudget } from "./types.ts";
 
 const PER_PERIOD = /^\s*\$\s*(\d+(?:\.\d+)?)\s*\/\s*([Rr]un|[Dd]ay)\s*$/;

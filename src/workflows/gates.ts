@@ -1,9 +1,9 @@
 import * as v from "valibot";
 import { messageOf } from "../refusal.ts";
-import { command, count, name } from "../review/config-values.ts";
 import { compilePattern, compileSchema } from "../review/matchers.ts";
 import { withoutDotSlash } from "../review/paths.ts";
-import { closedObject, oneKindOf } from "../review/schema-errors.ts";
+import { closedObject, oneKindOf } from "../schema/errors.ts";
+import { command, count, name } from "../schema/values.ts";
 
 // Gates as users write them, in any format.
 

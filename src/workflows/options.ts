@@ -1,9 +1,9 @@
 import * as v from "valibot";
-import { count, globs, name } from "../review/config-values.ts";
 import { describeUnsafeName, withoutDotSlash } from "../review/paths.ts";
 import { ACTIONS } from "../review/plan.ts";
-import { closedObject } from "../review/schema-errors.ts";
 import type { Declared } from "../review/scope.ts";
+import { closedObject } from "../schema/errors.ts";
+import { count, globs, name } from "../schema/values.ts";
 
 // The options of a step, which are the same in YAML and in a flow.
 

@@ -17,3 +17,4 @@ it.each = (cases) => (name, body) => {
 };
 
 export const onTestFinished = () => {};
+export const afterAll = () => {};

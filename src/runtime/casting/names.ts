@@ -1,6 +1,6 @@
 import { Refusal } from "../../refusal.ts";
 import { foldersAbove } from "../../review/paths.ts";
-import { nearest, suggest } from "../../review/schema-errors.ts";
+import { nearest, suggest } from "../../schema/errors.ts";
 import { shownId } from "../../stages/shared/names.ts";
 import { type Casting, MODEL_ROLES, type Part, withoutCount } from "./choice.ts";
 

@@ -6,7 +6,7 @@ import { ignoresPrompts } from "../../models/scripted.ts";
 import type { CallOptions, Checkout, Message, ModelRequest } from "../../models/types.ts";
 import { redact } from "../../process/credentials.ts";
 import { messageOf } from "../../refusal.ts";
-import { describeIssue } from "../../review/schema-errors.ts";
+import { describeIssue } from "../../schema/errors.ts";
 import { shownId } from "../../stages/shared/names.ts";
 import { mayRead } from "../../stages/shared/questions.ts";
 import type { Call, Question, Result, ResultOf, Roles } from "../../stages/types/index.ts";

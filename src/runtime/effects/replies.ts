@@ -4,8 +4,8 @@ import { APPROACHES, describeBadChoice } from "../../review/advice.ts";
 import { type Answer, parseAnswer, parseReport, plainAnswer } from "../../review/answers.ts";
 import { CUT_OFF, parseAccount, parseReply } from "../../review/replies.ts";
 import { holdsSecret, SECRET_MASK } from "../../review/source/secrets.ts";
-import { quote } from "../../review/text.ts";
 import type { Call, Question, Result } from "../../stages/types/index.ts";
+import { quote } from "../../text/quote.ts";
 
 const EXCERPT_LENGTH = 200;
 const NO_CHANGES = { type: "blob", bytes: Buffer.from("[]") } as const;

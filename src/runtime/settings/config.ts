@@ -1,17 +1,8 @@
 import * as v from "valibot";
 import { Refusal } from "../../refusal.ts";
-import {
-  amount,
-  command,
-  described,
-  duration,
-  flag,
-  globs,
-  name,
-  optional,
-  panel,
-} from "../../review/config-values.ts";
-import { closedObject, describeIssue } from "../../review/schema-errors.ts";
+import { checked } from "../../schema/checked.ts";
+import { closedObject } from "../../schema/errors.ts";
+import { amount, command, described, duration, flag, globs, name, optional, panel } from "../../schema/values.ts";
 import { parseDocument } from "./document.ts";
 import { PRESET_KINDS, PresetSchema, type PresetSettings } from "./presets.ts";
 
@@ -111,9 +102,8 @@ export type Config = Checked & { readonly timeout: number };
 function check(value: unknown, where: string): Checked {
   if (Array.isArray(value))
     throw new Refusal(`${where} holds a list. Write keys and values, such as "test: npm test".`);
-  const checked = v.safeParse(Config, value ?? {});
-  if (!checked.success) throw new Refusal(`${where}: ${describeIssue(checked.issues[0])}`);
-  return Object.fromEntries(Object.entries(checked.output).filter(([, given]) => given !== undefined));
+  const settings = checked(Config, value ?? {}, where);
+  return Object.fromEntries(Object.entries(settings).filter(([, given]) => given !== undefined));
 }
 
 /** The workspace's configuration file, with each key that the caller gives in place of its own. */

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { CLIS, PROVIDERS, type Preset } from "../../models/types.ts";
 import { Refusal } from "../../refusal.ts";
-import { amount, duration, flag, name, optional } from "../../review/config-values.ts";
-import { closedObject, nearest, suggest } from "../../review/schema-errors.ts";
+import { closedObject, nearest, suggest } from "../../schema/errors.ts";
+import { amount, duration, flag, name, optional } from "../../schema/values.ts";
 
 /** An entry of `agents`, as it is written. */
 export type PresetSettings = Preset & { readonly timeout?: string; readonly readOnly?: boolean };

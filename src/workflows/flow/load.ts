@@ -1,8 +1,8 @@
 import * as v from "valibot";
-import { name } from "../../review/config-values.ts";
-import { closedObject } from "../../review/schema-errors.ts";
+import { checked } from "../../schema/checked.ts";
+import { closedObject } from "../../schema/errors.ts";
+import { name } from "../../schema/values.ts";
 import { BudgetSchema } from "../budget.ts";
-import { checked } from "../faults.ts";
 import type { Defaults, Workflow } from "../types.ts";
 import { IGNORED_KEYS } from "../yaml/schema.ts";
 import type { AnyFlow } from "./types.ts";

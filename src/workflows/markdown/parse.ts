@@ -1,5 +1,5 @@
 import MarkdownIt from "markdown-it";
-import { quote } from "../../review/text.ts";
+import { quote } from "../../text/quote.ts";
 import { faultAt, located } from "../faults.ts";
 import type { StepState } from "../types.ts";
 

@@ -1,7 +1,7 @@
 import { Refusal } from "../../refusal.ts";
-import { suggest } from "../../review/schema-errors.ts";
 import type { JsonSchema, ValuePath } from "../../review/types.ts";
 import { valueAt } from "../../review/values.ts";
+import { suggest } from "../../schema/errors.ts";
 import type { YamlStep } from "./schema.ts";
 
 // How the steps of a YAML workflow refer to one another.

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { command, count, name, panel } from "../../review/config-values.ts";
-import { closedObject, oneKindOf } from "../../review/schema-errors.ts";
+import { closedObject, oneKindOf } from "../../schema/errors.ts";
+import { command, count, name, panel } from "../../schema/values.ts";
 import { BudgetSchema } from "../budget.ts";
 import { GateSchema, jsonSchema, valuePath } from "../gates.ts";
 import { between, COMMANDING, prose, RETRYING, SEATING, WORKING } from "../options.ts";

@@ -1,6 +1,6 @@
 import * as v from "valibot";
 
-// The kinds of value in planbound.yaml, each with an error that says what to write instead.
+// The kinds of value that users write, each with an error that says what to write instead.
 
 const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 } as const;
 const DURATION = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/i;

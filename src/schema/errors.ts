@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as v from "valibot";
-import { quote } from "./text.ts";
+import { quote } from "../text/quote.ts";
 
 const MAX_LISTED = 30;
 
