@@ -6,7 +6,7 @@ const isCovering = process.env.NODE_V8_COVERAGE !== undefined;
 export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
-    setupFiles: ["test/support/setup.ts"],
+    setupFiles: ["test/support/setup.ts", "test/support/worker-setup.ts"],
     // Starting a program takes longer the larger its parent is, so each file has a fresh process.
     pool: "forks",
     maxWorkers: 3,

@@ -17,4 +17,3 @@ it.each = (cases) => (name, body) => {
 };
 
 export const onTestFinished = () => {};
-export const afterAll = () => {};

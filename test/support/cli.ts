@@ -9,8 +9,7 @@ import { tempFolder, writeFiles } from "./files.ts";
 import { emptyPlace } from "./mock-place.ts";
 
 export const ROOT = join(import.meta.dirname, "../..");
-/** Measuring the coverage of every command that the tests start would double their time, so it has to be asked for. */
-const COVERAGE = (process.env.COVER_CHILDREN && process.env.NODE_V8_COVERAGE) || "";
+const COVERAGE = process.env.NODE_V8_COVERAGE ?? "";
 /** The bundle that ships, except where coverage is measured, which needs the same files as the tests import. */
 export const MAIN = join(ROOT, COVERAGE ? "dist" : "dist/bundle", "cli/main.js");
 
