@@ -8,3 +8,7 @@ export const messageOf = (error: unknown): string => (error instanceof Error ? e
 /** A system error goes on to name the call and the path, which the user needs no more than once. */
 export const badPath = (verb: "read" | "write", path: string, error: unknown) =>
   new Refusal(`Cannot ${verb} ${path} (${messageOf(error).split(",")[0]}). Check the path.`);
+
+export const located = (source: string, line: number, message: string) => `${source}:${line}: ${message}`;
+
+export const faultAt = (source: string, line: number, message: string) => new Refusal(located(source, line, message));

@@ -1,8 +1,8 @@
 import { match } from "ts-pattern";
 import type { StepSpec } from "../kernel/types.ts";
+import { located } from "../refusal.ts";
 import { compilePattern } from "../review/matchers.ts";
 import type { CommandTerms, Gate } from "../stages/types/terms.ts";
-import { located } from "./faults.ts";
 import { gatesOf, pendingIn } from "./outline.ts";
 import { findIdleReviews } from "./reviews.ts";
 import type { Workflow } from "./types.ts";

@@ -147,7 +147,7 @@ describe("bad input gets one message, with the cause and the next step, and chan
       "a broken script",
       (user) => user.save("s.yaml", "planner: [a"),
       ["run", "Task", "--script", "../s.yaml"],
-      /s\.yaml is not valid YAML: .*line 1/,
+      /s\.yaml:1: This is not valid YAML/,
     ],
     [
       "an empty script",

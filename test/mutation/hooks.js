@@ -1,4 +1,6 @@
-// Aims the tests at the build of the mutated source. They have no types, so Node can run them as they are.
+import { transform } from "esbuild";
+
+// Aims the tests at the build of the mutated source.
 export const resolve = (specifier, context, next) =>
   next(
     specifier === "vitest"
@@ -7,4 +9,8 @@ export const resolve = (specifier, context, next) =>
     context,
   );
 
-export const load = (url, context, next) => next(url, url.endsWith(".ts") ? { ...context, format: "module" } : context);
+export async function load(url, context, next) {
+  if (!url.endsWith(".ts")) return next(url, context);
+  const { source } = await next(url, { ...context, format: "module" });
+  return { format: "module", source: (await transform(String(source), { loader: "ts" })).code };
+}

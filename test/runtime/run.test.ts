@@ -159,8 +159,10 @@ describe("planbound.yaml", () => {
     ["allow: ['!src']", 'cannot start with "!"'],
     ["protect: ['src\\billing']", "not a backslash"],
     ["- test: make", "planbound.yaml holds a list"],
-    ["test: a\ntest: b", "not valid YAML: Map keys must be unique at line 2"],
-    ["protect: [*.pem]", "not valid YAML"],
+    ["test: a\ntest: b", 'planbound.yaml:2: The key "test" appears twice.'],
+    ["test: a\n---\ntest: b", "planbound.yaml:2: A second document starts here."],
+    ["<<: 1", "planbound.yaml: This is not valid YAML: Merge sources must be maps"],
+    ["protect: [*.pem]", "Put a glob in quotes."],
     [Buffer.from("\uFEFFtest: make", "utf16le"), "Save it as UTF-8"],
   ])("is refused for %j, before anything is recorded", async (text, message) => {
     const journal = memoryJournal();

@@ -23,6 +23,7 @@ describe("reading a file", () => {
     [text("  - { id: a, type: lm }"), 'Did you mean "llm"?'],
     [text("  - { id: a, id: b }"), 'w.yaml:3: The key "id" appears twice'],
     [text("  - [a"), "not valid YAML"],
+    [text("  - { <<: 1 }"), "Merge sources must be maps"],
     [text(`  - &a0 [x]\n${bomb}`), "aliases expand"],
     [text(`  - ${"[".repeat(100)}${"]".repeat(100)}`), "64 levels"],
     [text(`  - ${"[".repeat(100_000)}`), "64 levels"],

@@ -21,15 +21,12 @@ export function decodeUserText(bytes: Uint8Array, name: string): string {
 
 /** Reads JSON from a file named so, and YAML from any other. */
 export async function parseDocument(bytes: Uint8Array, name: string): Promise<unknown> {
-  // The parser takes a lone carriage return for text, so one leading comment would swallow such a file whole.
-  const text = decodeUserText(bytes, name).replace(/\r\n?/g, "\n");
-  const format = /\.json$/i.test(name) ? "JSON" : "YAML";
+  const text = decodeUserText(bytes, name);
+  if (!/\.json$/i.test(name)) return (await import("../../text/yaml.ts")).readYaml(text, name).value;
   try {
-    return format === "JSON"
-      ? JSON.parse(text)
-      : (await import("yaml")).parse(text, { logLevel: "error", merge: true });
+    return JSON.parse(text);
   } catch (error) {
-    const cause = messageOf(error).replace(/:?\n[\s\S]*/, "");
-    throw new Refusal(`${name} is not valid ${format}: ${cause}. Correct it and try again.`);
+    const cause = messageOf(error).replace(/:?[\r\n][\s\S]*/, "");
+    throw new Refusal(`${name} is not valid JSON: ${cause}. Correct it and try again.`);
   }
 }

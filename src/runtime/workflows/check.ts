@@ -1,6 +1,5 @@
 import type { StepSpec } from "../../kernel/types.ts";
-import { messageOf } from "../../refusal.ts";
-import { located } from "../../workflows/faults.ts";
+import { located, messageOf } from "../../refusal.ts";
 import { warningsOf } from "../../workflows/lint.ts";
 import { gatesOf, isOpen, isToDo } from "../../workflows/outline.ts";
 import { findSelfReviews } from "../../workflows/reviews.ts";

@@ -1,8 +1,7 @@
 import { parse } from "@babel/parser";
 import type { CallExpression, Node, TaggedTemplateExpression } from "@babel/types";
 import { match, P } from "ts-pattern";
-import { messageOf } from "../../refusal.ts";
-import { faultAt } from "../faults.ts";
+import { faultAt, messageOf } from "../../refusal.ts";
 import type { Defaults, Outlined } from "../types.ts";
 import { callNamer, callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
 

@@ -1,6 +1,6 @@
 import MarkdownIt from "markdown-it";
+import { faultAt, located } from "../../refusal.ts";
 import { quote } from "../../text/quote.ts";
-import { faultAt, located } from "../faults.ts";
 import type { StepState } from "../types.ts";
 
 // The structure of a Markdown workflow, without what its comments mean.

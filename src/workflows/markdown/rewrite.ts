@@ -1,5 +1,4 @@
-import { Refusal } from "../../refusal.ts";
-import { faultAt } from "../faults.ts";
+import { faultAt, Refusal } from "../../refusal.ts";
 import { isToDo } from "../outline.ts";
 import type { StepState } from "../types.ts";
 import { type Entry, GUARDS } from "./parse.ts";

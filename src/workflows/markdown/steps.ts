@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { parse as parseYaml } from "yaml";
 import type { StepSpec } from "../../kernel/types.ts";
-import { messageOf, Refusal } from "../../refusal.ts";
+import { faultAt, located, messageOf, Refusal } from "../../refusal.ts";
 import { checked } from "../../schema/checked.ts";
 import { nearest, suggest } from "../../schema/errors.ts";
 import { panel } from "../../schema/values.ts";
@@ -9,7 +9,6 @@ import { ADVISERS, isAdvising } from "../../stages/adviser.ts";
 import { MAX_ATTEMPTS } from "../../stages/shared/questions.ts";
 import type { HumanTerms, ReviewTerms } from "../../stages/types/terms.ts";
 import { SEVEN_STAGES } from "../../stages/workflow.ts";
-import { faultAt, located } from "../faults.ts";
 import { GateSchema } from "../gates.ts";
 import { attempts, declaredPaths } from "../options.ts";
 import { modelStep, reviewStep } from "../steps.ts";

@@ -1,14 +1,13 @@
 import { match, P } from "ts-pattern";
 import * as v from "valibot";
 import type { StepSpec } from "../../kernel/types.ts";
-import { messageOf, Refusal } from "../../refusal.ts";
+import { faultAt, located, messageOf, Refusal } from "../../refusal.ts";
 import { tellingIssue } from "../../schema/checked.ts";
 import { describeIssue, pathOfIssue, suggest } from "../../schema/errors.ts";
 import type { HumanTerms } from "../../stages/types/terms.ts";
-import { faultAt, located } from "../faults.ts";
+import { readYaml, type YamlDocument } from "../../text/yaml.ts";
 import { commandStep, modelStep, reviewStep, seatOf } from "../steps.ts";
 import type { Defaults, Outlined, Workflow } from "../types.ts";
-import { readYaml, type YamlDocument } from "./document.ts";
 import { dependenciesOf, findCycle } from "./links.ts";
 import { IGNORED_KEYS, MAX_STEPS, VERSION, type YamlFile, YamlSchema, type YamlStep } from "./schema.ts";
 

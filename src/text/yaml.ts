@@ -1,10 +1,28 @@
-import { type Alias, isAlias, isCollection, isMap, isNode, isPair, isScalar, LineCounter, parseDocument } from "yaml";
-import { faultAt } from "../faults.ts";
+import {
+  type Alias,
+  type ErrorCode,
+  isAlias,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  LineCounter,
+  parseDocument,
+} from "yaml";
+import { faultAt, messageOf, Refusal } from "../refusal.ts";
 
 const MAX_DEPTH = 64;
-/** In characters, once each alias stands for what it names. */
-const MAX_EXPANDED_SIZE = 8_000_000;
+/** The characters that aliases may add, once each stands for what it names. */
+const MAX_EXPANSION = 8_000_000;
 const TOO_DEEP = `It nests more than ${MAX_DEPTH} levels deep.`;
+
+const PLAINER: Partial<Record<ErrorCode, string>> = {
+  RESOURCE_EXHAUSTION: TOO_DEEP,
+  MULTIPLE_DOCS: 'A second document starts here. Remove the "---".',
+};
+
+const invalid = (cause: string) => `This is not valid YAML: ${cause}.`;
 
 export interface YamlDocument {
   readonly value: unknown;
@@ -16,21 +34,20 @@ export interface YamlDocument {
 export function readYaml(text: string, source: string): YamlDocument {
   const lineCounter = new LineCounter();
   // The parser's own search for repeated keys takes quadratic time.
-  const options = { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false };
+  const options = { lineCounter, merge: true, uniqueKeys: false, prettyErrors: false, logLevel: "error" } as const;
+  // It takes a lone carriage return for text, so one leading comment would swallow such a file whole.
   const document = parseDocument(text.replace(/\r\n?/g, "\n"), options);
   const lineAt = (offset = 0) => Math.max(1, lineCounter.linePos(offset).line);
   const lineOfNode = (node: unknown) => lineAt(isNode(node) ? node.range?.[0] : 0);
   const [error] = document.errors;
-  if (error) {
-    const cause = error.code === "RESOURCE_EXHAUSTION" ? TOO_DEEP : `This is not valid YAML: ${error.message}.`;
-    throw faultAt(source, lineAt(error.pos[0]), cause);
-  }
+  if (error) throw faultAt(source, lineAt(error.pos[0]), PLAINER[error.code] ?? invalid(error.message));
 
   const anchors = new Map<string, { size: number; height: number; node: ReturnType<Alias["resolve"]> }>();
   function measure(node: unknown, depth: number): { size: number; height: number } {
     const fault = (message: string, at = node) => faultAt(source, lineOfNode(at), message);
     const known = isAlias(node) ? anchors.get(node.source) : { size: 1, height: 0 };
-    if (!known) throw fault(`The alias *${Object(node).source} names nothing that ends before it.`);
+    if (!known)
+      throw fault(`The alias *${Object(node).source} names nothing that ends before it. Put a glob in quotes.`);
     // Its own search for each alias's anchor takes quadratic time too.
     if (isAlias(node) && "node" in known) node.resolve = () => known.node;
     if (depth + known.height > MAX_DEPTH) throw fault(TOO_DEEP);
@@ -47,7 +64,8 @@ export function readYaml(text: string, source: string): YamlDocument {
         total.size += size;
         total.height = Math.max(total.height, height + 1);
       }
-      if (total.size > MAX_EXPANDED_SIZE) throw fault(`Its aliases expand to over ${MAX_EXPANDED_SIZE} characters.`);
+      if (total.size > text.length + MAX_EXPANSION)
+        throw fault(`Its aliases expand to over ${MAX_EXPANSION} characters.`);
     }
     if (anchor) anchors.set(anchor, { ...total, node: node as ReturnType<Alias["resolve"]> });
     return total;
@@ -61,5 +79,10 @@ export function readYaml(text: string, source: string): YamlDocument {
     const node = pair ? pair.key : document.getIn(path, true);
     return isNode(node) ? lineOfNode(node) : lineOf(path.slice(0, -1));
   }
-  return { value: document.toJS({ maxAliasCount: -1 }), lineOf };
+  try {
+    return { value: document.toJS({ maxAliasCount: -1 }), lineOf };
+  } catch (late) {
+    // A bad merge shows only now, and without its place.
+    throw new Refusal(`${source}: ${invalid(messageOf(late))}`);
+  }
 }
