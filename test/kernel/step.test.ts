@@ -255,6 +255,14 @@ describe("children", () => {
     ).toEqual(["a", "b"]);
   });
 
+  it("that arrive at different times all follow the step that they depend on", () => {
+    const run = start([job("p")])
+      .end("p", handing("any", job("slow"), job("quick"), job("early", ["slow"])))
+      .end("quick")
+      .end("p", handing("all", job("late", ["slow"])));
+    expect(run.end("slow").state.running).toEqual(["early", "late"]);
+  });
+
   it("do not wake it once the run has failed", () => {
     const run = start([job("p"), job("x")])
       .end("p", handing("all", job("a")))

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { memoryJournal, reporter } from "../../src/index.ts";
 import { describeRedSuite } from "../../src/runtime/report/tests.ts";
 import { edit, orderOf, plan, proposal, put, review, rulesOf, runScript } from "../support/runs.ts";
+import { play, yaml } from "../support/workflows.ts";
 
 const files = { "a.js": "1\n", "b.js": "1\n", "README.md": "Old\n" };
 const setA = (value) => proposal(put("a.js", `${value}\n`));
@@ -230,6 +231,16 @@ describe("the original tests", () => {
       expect([result.status, rulesOf(result)]).toEqual(["failed", ["original-tests-failed"]]);
     });
 
+    it("cannot be bent by a step of nothing but tests, once another has changed the code", async () => {
+      const change = (id, path) => ({ id, type: "agent", instruction: "Go", paths: [path] });
+      const result = await play(
+        yaml([change("code", "a.js"), change("tests", "a.test.js")]),
+        { code: [setA(2)], tests: Array(3).fill(proposal(put("a.test.js", suite(2)))) },
+        { files: red.files, test: "test", shell: (_, tree) => ({ exitCode: red.passes(tree) ? 0 : 1 }) },
+      );
+      expect([result.status, result.reason]).toEqual(["failed", expect.stringContaining("original tests fail")]);
+    });
+
     it("can be mended under a plan of nothing but tests and docs, which the report points out", async () => {
       const script = { planner: [plan(["a.test.js"], ["README.md"])], coder: [expectTheFault] };
       const result = await run({ ...script, documenter: [proposal(put("README.md", "New\n"))] }, red);
@@ -319,9 +330,11 @@ describe("lockfiles", () => {
       files: command === "lock" ? { "go.mod": "tidy", "go.sum": "sums" } : {},
     });
     const go = { files: { "go.mod": "module a" }, lock: "lock", shell };
-    const changed = async (path) =>
-      (await run({ planner: [plan(["go.mod", path])], coder: [proposal(put(path, "new"))] }, go)).changed;
-    expect(await changed("a.go")).toEqual(["a.go", "go.mod", "go.sum"]);
+    const changed = async (...paths) => {
+      const coder = [proposal(...paths.map((path) => put(path, "new")))];
+      return (await run({ planner: [plan(["go.mod", ...paths])], coder }, go)).changed;
+    };
+    expect(await changed("a.go", "a.txt")).toEqual(["a.go", "a.txt", "go.mod", "go.sum"]);
     expect(await changed("a.txt")).toEqual(["a.txt"]);
   });
 
