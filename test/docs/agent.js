@@ -1,16 +1,9 @@
 #!/usr/bin/env node
 // Stands in for every agent that the manual's samples name.
 import fs from "node:fs";
+import { CRITERIA } from "../../dist/review/rubric.js";
 
 const FILE = "src/retry.js";
-const CRITERIA = [
-  "semanticResolution",
-  "contractAdherence",
-  "integrationCompleteness",
-  "regressionSafety",
-  "scopeDiscipline",
-  "maintainability",
-];
 
 const REPLIES = {
   planner: { summary: "Limit the attempts", paths: [FILE] },

@@ -96,9 +96,9 @@ function holdsToOriginals({ baseline }: Work, { paths, docs }: Plan, changed: re
 }
 
 function originalTestsAmong(changed: readonly PathFacts[], granted: readonly PlanEntry[]): string[] {
-  if (!changed.some(({ editsTestFile }) => editsTestFile)) return [];
-  const permissions = permissionsOf(granted);
   const suite = changed.filter(({ editsTestFile }) => editsTestFile);
+  if (suite.length === 0) return [];
+  const permissions = permissionsOf(granted);
   // A test that may be rewritten stays as it is now, and so must the helpers that it may rely on.
   const keepsHelpers = suite.some(
     (facts) => mayLoseTests(facts, permissions) && facts.change !== "deleted" && hasTestName(facts.path),
