@@ -202,6 +202,13 @@ describe("opencode", () => {
     });
   });
 
+  it("may mend a stream that breaks now and then, however long that takes", async ({ start }) => {
+    const broken = [{ type: "step_start" }, { type: "step_finish", part: { reason: "unknown" } }];
+    const stdout = [...broken, ...broken, ...opencodeStep("Looking.", "tool-calls"), ...broken];
+    const agent = await start({ cli: "opencode" }, [{ stdout, later: opencodeStep("done", "stop") }]);
+    expect(await agent.ask()).toMatchObject({ text: "done", finish: "stop", usage: { costUsd: null } });
+  });
+
   it("keeps the user's own configuration", async ({ start }) => {
     const env = { OPENCODE_CONFIG_CONTENT: '{"provider":{"mine":{}},"agent":{"other":{}}}' };
     const agent = await start({ cli: "opencode" }, [TAKES.opencode.reply("done")], env);

@@ -2,6 +2,8 @@
 
 export interface Take {
   readonly stdout?: readonly object[];
+  /** Printed a second after the rest. */
+  readonly later?: readonly object[];
   readonly stderr?: string;
   readonly exit?: number | "never";
   readonly write?: Record<string, string>;
@@ -151,7 +153,7 @@ export const opencodeStep = (text: string, reason: string, cost = 0.5) => [
 const opencode: Repertoire = {
   reply: (text) => ({ stdout: opencodeStep(text, "stop") }),
   truncated: (text) => ({ stdout: opencodeStep(text, "length") }),
-  cut: (text) => ({ stdout: [...opencodeStart(text), ...opencodeStart(text)], exit: "never" }),
+  cut: (text) => ({ stdout: Array(4).fill(opencodeStart(text)).flat(), exit: "never" }),
   refused: (statusCode, message) => ({
     stderr: `level=ERROR message="stream error" small=false agent=planbound error.error="AI_APICallError: ${message}"\n`,
     ...(statusCode === 401

@@ -45,6 +45,9 @@ const UserConfig = v.pipe(v.optional(v.string(), "{}"), v.parseJson(), v.looseOb
 const STREAM_ERROR = /message="stream error".* small=false .*error\.error="(.*)"/;
 const OVERFLOW = /too long|context (?:length|window|size)|too many tokens/i;
 
+/** After a broken stream it asks again at once, also without end. */
+const MAX_BREAKS_IN_A_ROW = 3;
+
 /** An agent's own permissions outrank all others, and the last rule that matches wins. */
 function configFor({ env, tools }: Call): string {
   const user = v.parse(UserConfig, env.OPENCODE_CONFIG_CONTENT || undefined);
@@ -94,10 +97,10 @@ export const opencode: Program = {
     const spends: Spend[] = [];
     let id: string | undefined;
     let ending: Outcome["ending"];
-    let [text, isInStep, hasLostUsage] = ["", false, false];
+    let [text, isInStep, hasLostUsage, breaksInARow] = ["", false, false, 0];
     const breakOff = () => {
       hasLostUsage = true;
-      call.giveUp(BROKEN_STREAM);
+      if (++breaksInARow >= MAX_BREAKS_IN_A_ROW) call.giveUp(BROKEN_STREAM);
     };
     return {
       args: [
@@ -130,8 +133,9 @@ export const opencode: Program = {
           .with({ type: "step_finish" }, ({ part }) => {
             isInStep = false;
             const spend = spendOf(part, call.model);
+            if (!spend?.input && part.reason === "unknown") return breakOff();
+            breaksInARow = 0;
             if (spend?.input) spends.push(spend);
-            else if (part.reason === "unknown") breakOff();
             else hasLostUsage = true;
             if (part.reason === "stop" || part.reason === "length") ending = { text, finish: part.reason };
           })
@@ -145,7 +149,7 @@ export const opencode: Program = {
         if (message && !OVERFLOW.test(message)) call.giveUp({ message, presumed: "transient" });
       },
       conclude: () => ({
-        ending,
+        ending: ending ?? (breaksInARow > 0 ? { fault: BROKEN_STREAM } : undefined),
         spends: isInStep || hasLostUsage ? null : spends,
         conversation: id === undefined ? undefined : { id },
       }),
