@@ -10,6 +10,7 @@ const INLINED = [
   "fastest-levenshtein",
   "immer",
   "picomatch",
+  "smol-toml",
   "ts-pattern",
   "valibot",
   "@valibot/to-json-schema",

@@ -42,7 +42,7 @@ function putFolder(objects: ObjectStore, folder: Folder): string {
 }
 
 /** A tree's folders by path, with one load for each depth. It enters only those that are wanted. */
-async function readFolders(objects: ObjectStore, tree: string, isWanted: (folder: string) => boolean) {
+export async function readFolders(objects: ObjectStore, tree: string, isWanted: (folder: string) => boolean) {
   const folders = new Map<string, Folder>();
   for (let level = [{ path: "", id: tree }]; level.length > 0; ) {
     await objects.load(level.map(({ id }) => id));

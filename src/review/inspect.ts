@@ -4,10 +4,11 @@ import { fileAt, pathsOf, resolveBatch, type Source } from "./resolve.ts";
 import { findPlaceholder } from "./source/placeholders.ts";
 import { findNewMask, findSecrets } from "./source/secrets.ts";
 import { isTestFile } from "./source/test-files.ts";
-import { changesTestRun } from "./source/test-run.ts";
 import { compareTests } from "./source/tests.ts";
-import { countBlankLines, countLines, lineAt } from "./text.ts";
-import type { Blobs, Change, FileChange, PathFacts, TreeEntry } from "./types.ts";
+import { changesTestRun } from "./test-run/changes.ts";
+import { filesAround, surroundingsOf } from "./test-run/surroundings.ts";
+import { countBlankLines, countLines, lineAt, textOf } from "./text.ts";
+import type { Change, FileChange, PathFacts } from "./types.ts";
 import { blobsOf, byPath, extendChange } from "./whole-change.ts";
 
 interface Inspection extends Source {
@@ -18,15 +19,19 @@ interface Inspection extends Source {
 }
 
 /** The ids of the content that `inspectBatch` will ask for. */
-export const blobsToInspect = ({ changes, written, folders, isFenced }: Inspection): string[] => [
-  ...changes.flatMap(pathsOf).flatMap((path) => (isFenced(path) ? [] : (fileAt(folders, path)?.id ?? []))),
-  ...changes.flatMap(({ path, blob, mode }) => (isFenced(path) || mode === MODE.submodule ? [] : (blob ?? []))),
-  ...blobsOf(written),
-];
+export function blobsToInspect({ changes, written, folders, isFenced }: Inspection): string[] {
+  const named = changes.flatMap(pathsOf);
+  const read = [...named, ...filesAround([...named, ...written.map(({ path }) => path)])];
+  return [
+    ...read.flatMap((path) => (isFenced(path) ? [] : (fileAt(folders, path)?.id ?? []))),
+    ...changes.flatMap(({ path, blob, mode }) => (isFenced(path) || mode === MODE.submodule ? [] : (blob ?? []))),
+    ...blobsOf(written),
+  ];
+}
 
 /** Resolves a proposal against a tree. Returns the whole change that it leads to, and the facts that rules judge. */
 export function inspectBatch(inspection: Inspection): { whole: FileChange[]; paths: PathFacts[] } {
-  const { changes, written, folders, blobs, testCommand } = inspection;
+  const { changes, written, folders, blobs } = inspection;
   const batch = [...resolveBatch(changes, inspection).values()].sort(byPath);
   const misplaced = findMisplaced(batch, folders, blobs);
   // A rename that cannot land leaves its old end alone too, which would otherwise look like a deletion.
@@ -37,7 +42,7 @@ export function inspectBatch(inspection: Inspection): { whole: FileChange[]; pat
     blobs,
   );
 
-  const facts = new Map(measureChange(whole, blobs, testCommand).map((measured) => [measured.path, measured]));
+  const facts = new Map(measureChange(whole, inspection).map((measured) => [measured.path, measured]));
   const earlier = new Map(written.map((change) => [change.path, change]));
   for (const { path, before, error } of batch) {
     const isInBase = (earlier.get(path) ?? { before }).before !== null;
@@ -52,12 +57,10 @@ export function inspectBatch(inspection: Inspection): { whole: FileChange[]; pat
   return { whole, paths: paths.sort(byPath) };
 }
 
-/** Lenient, so that a stray byte cannot hide the rest of a file from the rules. */
-const utf8 = new TextDecoder();
-
-function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: string | null): PathFacts[] {
-  const textOf = (entry: TreeEntry | null | undefined) => (entry ? utf8.decode(blobs.get(entry.id)) : null);
-  const inBase = new Map(whole.map(({ path, before }) => [path, textOf(before)]));
+function measureChange(whole: readonly FileChange[], inspection: Inspection): PathFacts[] {
+  const { blobs, testCommand } = inspection;
+  const around = surroundingsOf(whole, inspection);
+  const inBase = new Map(whole.map(({ path, before }) => [path, textOf(before, blobs)]));
   const moved = new Set(whole.map(({ from }) => from));
   const deleted = new Set(whole.filter(({ path, after }) => !after && !moved.has(path)).map(({ path }) => path));
   const isKnownSecret = knownSecretsIn(inBase.values());
@@ -68,7 +71,7 @@ function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: 
     // A renamed file is compared with what it was, and whatever refills its old path is new.
     const oldPath = from ?? path;
     const before = from === undefined && moved.has(path) ? null : (inBase.get(oldPath) as string | null);
-    const after = textOf(entries.after);
+    const after = textOf(entries.after, blobs);
     const secret = after && findNewSecret(path, before ?? "", after, isKnownSecret);
     return {
       path,
@@ -78,7 +81,7 @@ function measureChange(whole: readonly FileChange[], blobs: Blobs, testCommand: 
       ...(secret && { secret }),
       ...compareTests({ path: oldPath, text: before ?? "" }, { path, text: after ?? "" }, deleted),
       ...(before !== null && before !== after && isTestFile(oldPath) && { editsTestFile: true }),
-      ...(changesTestRun({ path, oldPath, before, after }, testCommand) && { changesTestRun: true }),
+      ...(changesTestRun({ path, oldPath, before, after }, testCommand, around) && { changesTestRun: true }),
     };
   });
 }

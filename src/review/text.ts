@@ -1,4 +1,7 @@
+import type { Blobs, TreeEntry } from "./types.ts";
+
 const strictUtf8 = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+const lenientUtf8 = new TextDecoder();
 const utf8 = new TextEncoder();
 
 /** Null unless the bytes are UTF-8. A byte order mark is kept, so that encoding gives the same bytes back. */
@@ -9,6 +12,9 @@ export function decodeText(bytes: Uint8Array): string | null {
     return null;
   }
 }
+
+/** Lenient, so that a stray byte cannot hide the rest of a file from the rules. */
+export const textOf = (entry: TreeEntry | null, blobs: Blobs) => entry && lenientUtf8.decode(blobs.get(entry.id));
 
 export const encodeText = (text: string): Uint8Array => utf8.encode(text);
 

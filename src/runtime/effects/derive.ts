@@ -1,11 +1,12 @@
 import { idOf, type ObjectStore } from "../../objects/store.ts";
-import { readFoldersAbove, writeTree } from "../../objects/tree.ts";
+import { readFolders, writeTree } from "../../objects/tree.ts";
 import { compileFence } from "../../review/fence.ts";
 import { blobsToInspect, inspectBatch } from "../../review/inspect.ts";
 import { naming } from "../../review/limits.ts";
 import { describeUnsafeName } from "../../review/paths.ts";
 import { fileAt, pathsOf } from "../../review/resolve.ts";
-import { expandTestCommand } from "../../review/source/test-run.ts";
+import { expandTestCommand } from "../../review/test-run/changes.ts";
+import { foldersAround } from "../../review/test-run/surroundings.ts";
 import type { Change, CheckableGate, FileChange, Folders } from "../../review/types.ts";
 import { byPath } from "../../review/whole-change.ts";
 import type { Check, Inspect, ResultOf } from "../../stages/types/index.ts";
@@ -46,10 +47,15 @@ export async function inspect(request: Inspect, objects: ObjectStore): Promise<R
   const reachable = changes.flatMap(pathsOf).filter((path) => describeUnsafeName(path) === null);
   const rewrites = new Set<string | undefined>(request.rewrites);
   const describeFenced = compileFence(request.fence);
-  const folders = await readFoldersAbove(objects, request.tree, reachable);
+  const written = request.written === null ? [] : await readChange(objects, request.written);
+  const folders = await readFolders(
+    objects,
+    request.tree,
+    foldersAround([...reachable, ...written.map(({ path }) => path)]),
+  );
   const inspection = {
     changes,
-    written: request.written === null ? [] : await readChange(objects, request.written),
+    written,
     folders,
     blobs: objects,
     isFenced: (path: string) => describeFenced(path) !== null,

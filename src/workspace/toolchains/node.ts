@@ -1,4 +1,5 @@
 import { joinPath, withoutDotSlash } from "../../review/paths.ts";
+import { NO_TESTS_YET } from "../../review/test-run/package-scripts.ts";
 import { valueAt } from "../../review/values.ts";
 import { has, type Project, type Suggested } from "./project.ts";
 
@@ -51,9 +52,8 @@ function readManifest(project: Project, folder = ""): Manifest {
   }
 }
 
-/** The script that "npm init" writes only says that there are no tests. */
 const hasTestScript = ({ scripts }: Manifest) =>
-  typeof scripts?.test === "string" && scripts.test.trim() !== "" && !scripts.test.startsWith('echo "Error: no test');
+  typeof scripts?.test === "string" && scripts.test.trim() !== "" && !NO_TESTS_YET.test(scripts.test);
 
 function packageManagerOf(project: Project, { packageManager }: Manifest) {
   const declared = Object.entries(PACKAGE_MANAGERS).find(([name]) => String(packageManager).startsWith(`${name}@`));

@@ -13,3 +13,15 @@ export const problemsWith = async (path, before, after, options = {}) =>
   );
 
 export const lines = (...texts) => `${texts.join("\n")}\n`;
+
+/** The paths that are said to change how tests are run, when these files get these texts. Null deletes a file. */
+export async function runChangersAmong(files, texts, options = {}) {
+  const entries = Object.entries(texts);
+  const verdict = await judge({
+    files,
+    changes: entries.map(([path, text]) => (text === null ? { path, delete: true } : put(path, text))),
+    paths: entries.map(([path, text]) => ({ path, action: text === null ? "delete" : "edit" })),
+    ...options,
+  });
+  return problemsOf(verdict).map((problem) => problem.replace(/^unplanned-action: (.*) changes how the tests.*/, "$1"));
+}

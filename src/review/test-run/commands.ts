@@ -1,6 +1,6 @@
 /** Reads shell text far enough to say which programs it starts, and which files they execute. */
 import { MAX_PATH_LENGTH, nameOf } from "../paths.ts";
-import { anyOf, pattern } from "./patterns.ts";
+import { anyOf, pattern } from "../source/patterns.ts";
 
 export interface Command {
   /** The program and its arguments, without quotation marks. */
@@ -49,6 +49,11 @@ function withoutPreamble(words: readonly string[]): string[] {
 }
 
 const unquoted = (word: string) => word.replace(/"([^"]*)"|'([^']*)'/g, "$1$2");
+
+const WORD = pattern("g")`${anyOf(/"[^"]*"/, /'[^']*'/, /\S/)}{1,1024}`;
+
+/** Splits as a shell would, but knows no operators. */
+export const wordsIn = (text: string): string[] => (text.match(WORD) ?? []).map(unquoted);
 
 /** The text that `sh -c` is given. */
 function inlineScriptOf([program = "", ...args]: readonly string[]): string | undefined {

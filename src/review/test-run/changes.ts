@@ -1,19 +1,14 @@
 import { nameOf } from "../paths.ts";
-import { languageOf } from "./languages.ts";
+import { languageOf } from "../source/languages.ts";
+import { withoutComments } from "../source/syntax.ts";
+import { CARGO_MANIFEST, changesCargoRun } from "./cargo.ts";
 import { splitRecipes } from "./linters.ts";
 import { reachedRecipes } from "./makefile.ts";
 import { reachedCommands } from "./package-scripts.ts";
+import { changesPythonRun, PYTHON_SETTINGS } from "./python.ts";
 import { isRunner } from "./runners.ts";
-import { withoutComments } from "./syntax.ts";
-import { SETTINGS_FILES } from "./test-settings.ts";
-
-/** Null text is a file that does not exist. */
-interface ChangedFile {
-  readonly path: string;
-  readonly oldPath: string;
-  readonly before: string | null;
-  readonly after: string | null;
-}
+import { SETTINGS_FILES } from "./settings.ts";
+import type { ChangedFile, Surroundings } from "./types.ts";
 
 /** A project in one of these is something that tests read. */
 const TEST_DATA = /(?:^|\/)(?:fixtures?|__fixtures__|testdata)\//;
@@ -56,14 +51,18 @@ function testSetupOf(path: string, text: string | null, testCommand: string, isR
   return withoutStyle(settings + rest + checks);
 }
 
-function entriesOf(path: string, text: string | null): string[] {
-  const entriesIn = TEST_DATA.test(path) ? undefined : settingsFileAt(path)?.entriesIn;
-  return entriesIn?.(withoutComments(text ?? "", languageOf(path))) ?? [];
+/** The settings that are compared by what they mean. */
+function changesMeaning(file: ChangedFile, testCommand: string | null, around: Surroundings): boolean {
+  const names = [file.oldPath, file.path].filter((path) => !TEST_DATA.test(path)).map(nameOf);
+  if (names.includes(CARGO_MANIFEST)) return file.before !== null && changesCargoRun(file, around);
+  return names.some((name) => PYTHON_SETTINGS.includes(name)) && changesPythonRun(file, testCommand, around);
 }
 
 /** Whether a change alters which tests are run, or how. */
-export function changesTestRun({ path, oldPath, before, after }: ChangedFile, testCommand: string | null): boolean {
+export function changesTestRun(file: ChangedFile, testCommand: string | null, around: Surroundings): boolean {
+  const { path, oldPath, before, after } = file;
   if (before === null && settingsFileAt(path)?.isManifest) return false;
+  if (changesMeaning(file, testCommand, around)) return true;
   const command = testCommand ?? "";
   // What a file was decides, so that a change can neither make it a runner nor stop it being one.
   const setupOf = (at: string, text: string | null) =>
@@ -71,6 +70,5 @@ export function changesTestRun({ path, oldPath, before, after }: ChangedFile, te
   const oldSetup = setupOf(oldPath, before);
   // Where no tests were run, setting them up takes nothing away.
   if (oldSetup === "" && testCommand === null) return false;
-  const kept = new Set(entriesOf(path, after));
-  return oldSetup !== setupOf(path, after) || entriesOf(oldPath, before).some((entry) => !kept.has(entry));
+  return oldSetup !== setupOf(path, after);
 }

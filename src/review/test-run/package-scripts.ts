@@ -12,11 +12,13 @@ const SCRIPT_RUNNER = /\b(?:p?npm|yarn|bun|run-[sp]|concurrently|turbo|nx|lerna)
 /** Through how many scripts a call is followed to see that it only lints. */
 const MAX_LINT_DEPTH = 4;
 
-/** What `npm init` writes. */
-const NO_TESTS_YET = /^echo .Error: no test specified/;
+/** What `npm init` writes only says that there are no tests. */
+export const NO_TESTS_YET = /^echo .Error: no test specified/;
 
 /** "test:unit" and "test:*" both belong to "test:*". */
 const familyOf = (name: string) => `${name.split(":", 1)[0]}:*`;
+
+const QUIET_CALL = /\b(p?npm run(?:-script)?) (?:-s|--silent) /g;
 
 const NPM_TEST_ALIAS = /\bp?npm (?:t|tst|it|cit)(?![\w:-])/g;
 
@@ -47,7 +49,7 @@ function reachedScripts(manifest: Manifest, names: readonly string[]): Script[] 
     for (const member of families.get(name) ?? []) reached.add(member);
     const command = scripts.get(name);
     if (typeof command !== "string" || NO_TESTS_YET.test(command)) continue;
-    found.push([name, command]);
+    found.push([name, command.replace(QUIET_CALL, "$1 ")]);
     for (const next of [`pre${name}`, `post${name}`, ...scriptsNamedIn(command)]) reached.add(next);
   }
   return found.sort(([a], [b]) => (a < b ? -1 : 1));

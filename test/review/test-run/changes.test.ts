@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { changesTestRun, expandTestCommand } from "../../../src/review/source/test-run.ts";
-import { lines, problemsWith } from "./verdict.ts";
+import { changesTestRun, expandTestCommand } from "../../../src/review/test-run/changes.ts";
+import { lines, problemsWith } from "../source/verdict.ts";
 
 const FILES = {
   "package.json": JSON.stringify({
@@ -9,7 +9,6 @@ const FILES = {
     devDependencies: { jest: "^29.0.0" },
   }),
   Makefile: lines("build:", "\tgo build", "test:", "\tgo test ./..."),
-  "Cargo.toml": lines("[lib]", 'name = "a"', "[[bench]]", 'name = "b"'),
   "pom.xml": lines(
     "<properties></properties>",
     "<plugin><artifactId>maven-surefire-plugin</artifactId><version>3.1</version></plugin>",
@@ -20,7 +19,6 @@ const FILES = {
   "vite.config.ts": lines("export default {", "  base: '/',", "  test: {", "    include: ['a'],", "  },", "};"),
   "pyproject.toml": lines("[project]", 'version = "1"', "[tool.pytest.ini_options]", 'testpaths = ["tests"]'),
   "pytest.ini": lines("[pytest]", "addopts =", "    --strict"),
-  "b/Cargo.toml": lines("[package]", "autotests = false", "[[test]]", 'name = "a"', "[[test]]", 'name = "b"'),
   "b/pyproject.toml": lines("[tool.tox.env_run_base]", 'commands = [["pytest"]]'),
   "b/tox.ini": lines("[testenv:py{38,39}]", "commands = py38: pytest", "[testenv:docs]", "commands = sphinx"),
   "tox.ini": lines("[tox]", "envlist = py{38,39}, docs", "[testenv]", "deps = pytest==7", "commands =", "    pytest"),
@@ -41,7 +39,6 @@ it.each([
   ["package.json", '"bail":1', '"testPathIgnorePatterns":["a"]'],
   ["package.json", "{", "{{"],
   ["Makefile", "\tgo test", "\t-go test"],
-  ["Cargo.toml", "[lib]", "[lib]\ntest = false"],
   ["pom.xml", "<properties>", "<properties><skipTests>true</skipTests>"],
   ["pom.xml", "</version>", "</version><configuration><skip>true</skip></configuration>"],
   ["build.gradle", "useJUnit()", "ignoreFailures = true"],
@@ -55,8 +52,6 @@ it.each([
   ["tox.ini", "[testenv]", "[testenv:py39]\ncommands = true\n[testenv]"],
   ["b/tox.ini", "py38:", "py27:"],
   ["b/pyproject.toml", "pytest", "true"],
-  ["b/Cargo.toml", '[[test]]\nname = "b"', ""],
-  ["Cargo.toml", "[lib]", '[package]\nautotests = false\n[[test]]\nname = "a"\n[lib]'],
   ["conftest.py", "sort", "clear"],
   ["conftest.py", "def db", 'collect_ignore = ["test_a.py"]\ndef db'],
   ["run_tests.sh", "--strict", "--collect-only"],
@@ -68,9 +63,9 @@ it.each([
 it.each([
   ["package.json", "^29.0.0", "^30.0.0"],
   ["package.json", "rollup", "esbuild"],
+  ["package.json", "run unit", "run --silent unit"],
   ["package.json", /,/g, ",\n  "],
   ["Makefile", "go build", "go build -v"],
-  ["Cargo.toml", "[[bench]]", "[[bench]]\nharness = false"],
   ["pom.xml", "3.1", "3.2"],
   ["pom.xml", ">a<", ">b<"],
   ["build.gradle", "4.12", "4.13"],
@@ -83,7 +78,6 @@ it.each([
   ["tox.ini", "py{38,39}, docs", "\n    3.1{0-4}\n    lint"],
   ["b/tox.ini", "{38,39}", "{38,39,310}"],
   ["b/tox.ini", "sphinx", "mkdocs"],
-  ["b/Cargo.toml", "[[test]]", '[[test]]\nname = "c"\n[[test]]'],
   ["conftest.py", "pass", "return 1"],
   [".npmrc", "false", "true"],
   ["test/fixtures/app/package.json", "jest", "mocha"],
@@ -229,8 +223,11 @@ describe("linting beside the tests", () => {
     { lint: "npx biome check . && prettier --check ." },
     { lint: "yarn lint:js", "lint:js": "xo", postlint: "publint" },
     { test: "standard && jest" },
+    { lint: "standard --verbose | snazzy" },
     { pretest: "npm run --silent lint", test: "jest" },
     { posttest: "npx npm@'>= 10' audit --omit=dev" },
+    { postlint: "npx @pkgjs/support validate && depcheck" },
+    { prelint: "eclint check $(git ls-files | grep -Ev test\\/data$ | xargs find 2> /dev/null | grep -v '\\.git|x')" },
   ])("may change as in %j", (changed) => {
     expect(changes(changed)).toBe(false);
   });
@@ -251,11 +248,26 @@ describe("linting beside the tests", () => {
     { lint: "eslint src --output-file=test/a.js" },
     { lint: "eslint src\t-o test/a.js" },
     { lint: "eslint src {-o,test/a.js}" },
+    { lint: "eslint $(rm -r test)" },
+    { lint: "eslint $(git ls-files | xargs rm)" },
+    { lint: "eslint $(git ls-files | xargs find -delete)" },
+    { lint: "eslint $(git ls-files | grep -f patterns)" },
+    { lint: "eslint $(git ls-files | grep x > test/a.js)" },
+    { lint: "eslint $(git ls-files | grep $(rm -r test))" },
+    { lint: "eslint $OPTIONS" },
+    { lint: "eslint src | sh" },
+    { test: "npm run lint && jest $(git ls-files | grep -v hard)" },
     { prelint: "rm -r test" },
     { posttest: undefined },
     { posttest: "npx npm@file:mine audit" },
   ])("may not change as in %j", (changed) => {
     expect(changes(changed)).toBe(true);
+  });
+
+  it("lets the check of a manual's samples change, but not go", () => {
+    const scripts = { ...SCRIPTS, prelint: "evalmd README.md" };
+    expect(changes({ prelint: "evalmd --eslint README.md" }, scripts)).toBe(false);
+    expect(changes({ prelint: undefined }, scripts)).toBe(true);
   });
 
   it("counts where there was none", () => {

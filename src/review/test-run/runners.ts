@@ -1,8 +1,8 @@
 /** Tells the scripts that run the tests from the tests themselves, and from the code under test. */
 import { nameOf } from "../paths.ts";
+import { hasTestName, isTestFile } from "../source/test-files.ts";
+import { declaresTests } from "../source/tests.ts";
 import { commandsIn, executedBy } from "./commands.ts";
-import { hasTestName, isTestFile } from "./test-files.ts";
-import { declaresTests } from "./tests.ts";
 
 const SHELL_NAME = /\.(?:ba|k|z)?sh$/;
 const SHELL_SHEBANG = /^#!.{0,80}\b(?:ba|da|k|z)?sh\b/;
