@@ -8,7 +8,7 @@ import { carryOn } from "./host/carry-on.ts";
 import { Busy, whileClaimed } from "./host/claims.ts";
 import { once, runUnder, type Ticket, ticketFor } from "./host/idempotency.ts";
 import { type HostOptions, type Opened, withWorkspace } from "./host/open.ts";
-import { confine, runsAnyCommand, setUp } from "./host/precautions.ts";
+import { confine, precautionsFor, runsAnyCommand, setUp } from "./host/precautions.ts";
 import { newRunId } from "./ids.ts";
 import { History } from "./record/history.ts";
 import type { Launch } from "./record/launch.ts";
@@ -86,7 +86,7 @@ async function start(
   const { base, lockfiles } = session;
   const commands = chooseCommands(opened, programme);
   const runsCommands = runsAnyCommand(programme, commands);
-  const precautions = { runsCommands, wasReal: false, copy: config.copy ?? programme.settings.copy_files };
+  const precautions = precautionsFor(opened, programme.settings, { runsCommands, wasReal: false });
   host.cast = await confine(opened, cast, precautions);
   if (runsCommands && !recordsBeforeSetup) await setUp(opened, commands, base);
 

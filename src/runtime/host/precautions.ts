@@ -4,6 +4,7 @@ import { describeExit } from "../../stages/shared/verification.ts";
 import type { Commands } from "../../stages/types/index.ts";
 import { abridge } from "../../text/markdown.ts";
 import type { ReadyCast } from "../casting/cast.ts";
+import type { Programme } from "../workflows/programme.ts";
 import type { Opened } from "./open.ts";
 
 // What must hold before a run's first command. For a run at a venue, its workers see to it, with this same code.
@@ -22,6 +23,13 @@ export interface Precautions {
   readonly wasReal: boolean;
   readonly copy: readonly string[] | undefined;
 }
+
+/** The configuration's list of files to copy outranks the workflow's. */
+export const precautionsFor = (
+  { config }: Opened,
+  settings: Programme["settings"] | undefined,
+  run: Omit<Precautions, "copy">,
+): Precautions => ({ ...run, copy: config.copy ?? settings?.copy_files });
 
 /**
  * Keeps credentials from the run's commands, and puts them in the sandbox if they may run a real model's code. Returns

@@ -16,7 +16,7 @@ import { carryOn } from "./carry-on.ts";
 import { onTemporal } from "./claims.ts";
 import type { Arrival } from "./loop.ts";
 import { type HostOptions, type Opened, withWorkspace } from "./open.ts";
-import { confine, setUp } from "./precautions.ts";
+import { confine, precautionsFor, setUp } from "./precautions.ts";
 
 // Giving a run a new host, be it to resume it, to answer it, or to go on with a fork.
 
@@ -103,7 +103,7 @@ export function takeUp(
     // Code that a real model wrote stays in the sandbox, whoever answers from now on.
     const wasReal = exchanges.some(({ usage }) => usage && usage.agent !== SCRIPTED);
     const { runsCommands = true, lineage } = earlier;
-    const precautions = { runsCommands, wasReal, copy: opened.config.copy ?? programme?.settings.copy_files };
+    const precautions = precautionsFor(opened, programme?.settings, { runsCommands, wasReal });
     host.cast = await confine(opened, cast, precautions);
     // A detached run is recorded before its setup, so that may never have run.
     if (runsCommands && exchanges.length === 0) await setUp(opened, work.commands, work.base);

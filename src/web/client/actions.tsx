@@ -25,6 +25,11 @@ function Fork({ run }: { readonly run: RunDetail }) {
   const [isOpen, setOpen] = useState(false);
   const points = run.attempts.filter(({ stage }) => stage !== "baseline" && stage !== "reporter");
 
+  function open(): void {
+    setOpen(true);
+    dialog.current?.showModal();
+  }
+
   function submit(event: SubmitEvent): void {
     event.preventDefault();
     const form = new FormData(event.currentTarget as HTMLFormElement);
@@ -38,13 +43,13 @@ function Fork({ run }: { readonly run: RunDetail }) {
 
   return (
     <>
-      <button type="button" disabled={points.length === 0} onClick={() => dialog.current?.showModal()}>
+      <button type="button" disabled={points.length === 0} onClick={open}>
         Fork…
       </button>
       <dialog
         ref={dialog}
         aria-label="Fork this run"
-        onToggle={(event) => setOpen(event.currentTarget.open)}
+        onClose={() => setOpen(false)}
         onKeyDown={(event) => event.stopPropagation()}
       >
         <form onSubmit={submit}>

@@ -1,6 +1,7 @@
 import type { Batch } from "../api.ts";
 import { useApi } from "./api.ts";
-import { Findings, nameOf, Split, type TabProps, When } from "./parts.tsx";
+import { Split } from "./paging.tsx";
+import { Findings, nameOf, type TabProps, When } from "./parts.tsx";
 import { Patches } from "./patches.tsx";
 
 const Cell = ({ path, note }: { readonly path: string; readonly note: string }) => (

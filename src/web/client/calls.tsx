@@ -1,7 +1,8 @@
 import { formatCost, formatCount } from "../../text/figures.ts";
 import type { Exchange } from "../api.ts";
 import { useApi } from "./api.ts";
-import { type Attempt, Problem, Split, type TabProps, Text, When } from "./parts.tsx";
+import { Split } from "./paging.tsx";
+import { type Attempt, Problem, type TabProps, Text, When } from "./parts.tsx";
 
 function Call({ path }: { readonly path: string }) {
   return (

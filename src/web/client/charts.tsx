@@ -1,9 +1,10 @@
+import { SOLID } from "../../review/rubric.ts";
 import { formatCost, formatCount } from "../../text/figures.ts";
 import type { RunDetail } from "../detail.ts";
-import { nameOf, type TabProps, usePage } from "./parts.tsx";
+import { usePage } from "./paging.tsx";
+import { nameOf, type TabProps } from "./parts.tsx";
 
 const POINTS = [1, 2, 3];
-const SOLID = 2;
 
 const Score = ({ score }: { readonly score: number }) => (
   <span class={`score ${score >= SOLID ? "done" : "failed"}`} role="img" aria-label={`${score} of 3`}>
@@ -22,7 +23,10 @@ function Rubric({ run, id, reviews }: { readonly run: RunDetail } & RunDetail["r
   return (
     <>
       <h2>
-        Rubric <span class="muted">{id}. Approval needs 2 of 3 on each.</span>
+        Rubric{" "}
+        <span class="muted">
+          {id}. Approval needs {SOLID} of 3 on each.
+        </span>
       </h2>
       <table class="chart">
         <thead>

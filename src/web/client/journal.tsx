@@ -4,7 +4,7 @@ import type { Moment } from "../detail.ts";
 import { useApi } from "./api.ts";
 import { StepGraph } from "./graph.tsx";
 import { highlightLines } from "./highlight.tsx";
-import { type TabProps, When } from "./parts.tsx";
+import { type TabProps, Text, When } from "./parts.tsx";
 
 const MAX_LINES = 3000;
 
@@ -13,11 +13,10 @@ function Json({ title, value }: { readonly title: string; readonly value: unknow
   return (
     <section aria-label={title}>
       <h2>{title}</h2>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it must be possible to scroll it by keyboard */}
-      <pre tabIndex={0}>
+      <Text>
         {highlightLines(lines.slice(0, MAX_LINES), "json").map((line) => [line, "\n"])}
         {lines.length > MAX_LINES && `… and ${lines.length - MAX_LINES} more lines`}
-      </pre>
+      </Text>
     </section>
   );
 }

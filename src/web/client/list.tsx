@@ -1,11 +1,21 @@
 import { useRef, useState } from "preact/hooks";
 import type { ListedRun } from "../api.ts";
 import { useApi } from "./api.ts";
-import { localTime, Pager, Status, useKeys, useTitle, When, walkList } from "./parts.tsx";
+import { useKeys, walkList } from "./keys.ts";
+import { Pager } from "./paging.tsx";
+import { localTime, Status, useTitle, When } from "./parts.tsx";
 
 const PAGE = 50;
 const POLL_MS = 2000;
-const STATUSES = ["running", "waiting", "succeeded", "rejected", "failed", "declined", "canceled"];
+const STATUSES = [
+  "running",
+  "waiting",
+  "succeeded",
+  "rejected",
+  "failed",
+  "declined",
+  "canceled",
+] satisfies ListedRun["status"][];
 
 /** It outlives the list, so that coming back from a run finds the list as it was left. */
 let remembered = { search: "", status: "", offset: 0 };

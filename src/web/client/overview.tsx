@@ -2,7 +2,8 @@ import { useEffect, useState } from "preact/hooks";
 import { formatCost, formatCount, formatDuration } from "../../text/figures.ts";
 import type { RunDetail } from "../detail.ts";
 import { StepGraph } from "./graph.tsx";
-import { type Attempt, Findings, Folded, MARKS, nameOf, type TabProps, Text, usePage } from "./parts.tsx";
+import { usePage } from "./paging.tsx";
+import { type Attempt, Findings, Folded, MARKS, nameOf, type TabProps, Text } from "./parts.tsx";
 
 const TICK_MS = 250;
 const PAGE = 100;

@@ -3,7 +3,8 @@ import type { Patch, PatchLine } from "../../runtime/record/patches.ts";
 import type { PatchPage } from "../api.ts";
 import { useApi } from "./api.ts";
 import { highlightLines } from "./highlight.tsx";
-import { Pager, type TabProps, When } from "./parts.tsx";
+import { Pager } from "./paging.tsx";
+import { type TabProps, When } from "./parts.tsx";
 
 /** A longer file starts folded. */
 const OPEN_LINES = 400;

@@ -6,8 +6,9 @@ import { Batches } from "./batches.tsx";
 import { Calls } from "./calls.tsx";
 import { Charts } from "./charts.tsx";
 import { Journal } from "./journal.tsx";
+import { useKeys, walkList } from "./keys.ts";
 import { Overview } from "./overview.tsx";
-import { localTime, Status, type TabProps, Text, useKeys, useTitle, When, walkList } from "./parts.tsx";
+import { localTime, Status, type TabProps, Text, useTitle, When } from "./parts.tsx";
 import { Change } from "./patches.tsx";
 
 const POLL_MS = 500;

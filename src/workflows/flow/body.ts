@@ -6,7 +6,8 @@ import type { FlowEnding } from "../../stages/types/index.ts";
 import type { GatedTerms, Product } from "../../stages/types/terms.ts";
 import type { WrittenGate } from "../gates.ts";
 import type { Defaults } from "../types.ts";
-import { type Call, callNamer, callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
+import { type Call, callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
+import { callNamer } from "./ids.ts";
 import type { AnyFlow, Ctx } from "./types.ts";
 
 const MAX_STEPS = 100_000;

@@ -3,13 +3,11 @@ import { toJsonSchema } from "@valibot/to-json-schema";
 import * as v from "valibot";
 import type { StepSpec } from "../../kernel/types.ts";
 import { Refusal } from "../../refusal.ts";
-import { parentsOf } from "../../review/paths.ts";
 import type { JsonSchema } from "../../review/types.ts";
 import { asText } from "../../review/values.ts";
 import { checked } from "../../schema/checked.ts";
 import { closedObject } from "../../schema/errors.ts";
 import { command, duration, name, panel } from "../../schema/values.ts";
-import { namer } from "../../stages/shared/names.ts";
 import type { AgentTerms, HumanTerms, Product } from "../../stages/types/terms.ts";
 import { GateSchema, jsonSchema, type WrittenGate } from "../gates.ts";
 import { attempts, COMMANDING, prose, RETRYING, SEATING, WORKING } from "../options.ts";
@@ -184,21 +182,4 @@ export function gateOf(given: unknown, id: string): WrittenGate {
   if (gate.type === "steps_green")
     throw new Refusal("The steps_green gate is for YAML. A flow has each result itself.");
   return gate;
-}
-
-/** Returns a function that gives each call of one body its step's id. */
-export function callNamer(): (verb: Verb, call: Call) => string {
-  const idFor = namer();
-  let questions = 0;
-  // The steps of a child, and the members of a panel, have ids beneath their parent's.
-  const [parents, folders] = [new Set<string>(), new Set<string>()];
-  return (verb, { label: name }) => {
-    const id = idFor(verb === "human" ? `human-${++questions}` : name);
-    for (const folder of parentsOf(id)) folders.add(folder);
-    if (verb === "dispatch" || verb === "review") parents.add(id);
-    const shared = [id, ...parentsOf(id)].find((folder) => parents.has(folder) && folders.has(folder));
-    if (shared !== undefined)
-      throw new Error(`Ids that start with "${shared}/" belong to the step "${shared}". Rename one.`);
-    return id;
-  };
 }

@@ -3,7 +3,8 @@ import type { CallExpression, Node, TaggedTemplateExpression } from "@babel/type
 import { match, P } from "ts-pattern";
 import { faultAt, messageOf } from "../../refusal.ts";
 import type { Defaults, Outlined } from "../types.ts";
-import { callNamer, callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
+import { callsWith, declarationOf, gateOf, type Verb } from "./calls.ts";
+import { callNamer } from "./ids.ts";
 
 // The steps that a flow's text shows. Running the body to find them could have any effect, so it is only read.
 
