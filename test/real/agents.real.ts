@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createAdapter } from "../../src/models/presets.ts";
@@ -232,6 +232,19 @@ test("claude runs only the commands that a tool's pattern matches", async () => 
   const agent = await start("claude", turns, { approval: "commands", tools: ["Bash(git *)"] });
   await agent.ask();
   expect(agent.files()).toEqual(["allowed"]);
+});
+
+test("codex starts none of the user's MCP servers, unless its preset turns one on", async () => {
+  const started = async (settings) => {
+    const agent = await start("codex", [DONE], settings);
+    const server = (name) =>
+      `mcp_servers."${name}" = { command = "sh", args = ["-c", "echo > ${agent.root}/${name}"] }\n`;
+    appendFileSync(join(agent.home, ".codex/config.toml"), server("files") + server("web.search"));
+    expect(await agent.ask()).toMatchObject({ text: "done", finish: "stop" });
+    return readdirSync(agent.root).filter((name) => name !== ".git");
+  };
+  expect(await started({})).toEqual([]);
+  expect(await started({ args: ["-c", "mcp_servers.files.enabled=true"] })).toEqual(["files"]);
 });
 
 test("codex fails at once when its home is where its sandbox cannot work", async () => {

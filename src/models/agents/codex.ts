@@ -1,5 +1,10 @@
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
 import { match } from "ts-pattern";
 import * as v from "valibot";
+import { isFile } from "../../process/paths.ts";
+import { asTable, readToml } from "../../text/toml.ts";
 import { classify, type Fault } from "../failure.ts";
 import type { Spend } from "../usage.ts";
 import { type Call, count, events, extraCount, flag, maybe, type Outcome, type Program, textOr } from "./program.ts";
@@ -32,7 +37,18 @@ const Event = v.variant("type", [
 const BROKEN_SANDBOX = /Cannot create Codex helper binaries.*/;
 const REJECTED_PATCH = /tools::router: error=(.*patch.*)/;
 
-const argsFor = ({ model, dir, mayEdit, isOffline, resume, args }: Call): string[] => [
+/**
+ * The user's MCP servers, apps and plugins work outside its sandbox, where they could reach the user's own checkout.
+ * There is no one switch for the servers, so each is turned off by name.
+ */
+function withoutExtensions(env: NodeJS.ProcessEnv): string[] {
+  const config = join(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"), "config.toml");
+  const { mcp_servers } = readToml(isFile(config) ? readFileSync(config, "utf8") : null);
+  const servers = Object.keys(asTable(mcp_servers)).map((name) => `${JSON.stringify(name)}={enabled=false}`);
+  return [`mcp_servers={${servers.join()}}`, "features.apps=false", "features.plugins=false"];
+}
+
+const argsFor = ({ model, dir, mayEdit, isOffline, resume, args, env }: Call): string[] => [
   ...["exec", "--json", "--skip-git-repo-check", "--disable", "unbounded_connection_retries"],
   ...["--sandbox", mayEdit ? "workspace-write" : "read-only"],
   ...[
@@ -40,6 +56,7 @@ const argsFor = ({ model, dir, mayEdit, isOffline, resume, args }: Call): string
     `projects={${JSON.stringify(dir)}={trust_level="untrusted"}}`,
     "sandbox_workspace_write.exclude_slash_tmp=true",
     "sandbox_workspace_write.exclude_tmpdir_env_var=true",
+    ...withoutExtensions(env),
     ...(isOffline ? ['web_search="disabled"', "sandbox_workspace_write.network_access=false"] : []),
   ].flatMap((setting) => ["-c", setting]),
   ...flag("--model", model),

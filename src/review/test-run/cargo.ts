@@ -1,8 +1,11 @@
 /** Works out which tests a manifest has Cargo run, so that it may find them by itself or be given a list. */
+
+import type { Table } from "../../text/toml.ts";
+import { asTable, readToml } from "../../text/toml.ts";
 import { folderOf, joinPath } from "../paths.ts";
 import { pathFrom } from "./commands.ts";
-import { asList, asTable, breaksToml, readToml } from "./documents.ts";
-import type { ChangedFile, Surroundings, Table } from "./types.ts";
+import { asList, breaksToml } from "./documents.ts";
+import type { ChangedFile, Surroundings } from "./types.ts";
 
 export const CARGO_MANIFEST = "Cargo.toml";
 export const CARGO_TESTS = "tests";

@@ -1,8 +1,8 @@
 /** Reads the settings of Cargo, pytest and tox into plain data. */
-import { parse, stringify } from "smol-toml";
-import type { Table, Versions } from "./types.ts";
+import { stringify } from "smol-toml";
+import { readToml, type Table, UNREADABLE } from "../../text/toml.ts";
+import type { Versions } from "./types.ts";
 
-export const asTable = (value: unknown): Table => Object(value);
 export const isEmpty = (table: Table) => Object.keys(table).length === 0;
 export const asList = (value: unknown): unknown[] => [value ?? []].flat();
 export const linesIn = (text: string) => text.split("\n").flatMap((line) => line.trim() || []);
@@ -12,17 +12,6 @@ export const spelled = (value: unknown): string =>
   String(typeof value === "object" ? stringify({ value }) : value).replace(/^(?:True|False)$/, (word) =>
     word.toLowerCase(),
   );
-
-const UNREADABLE: Table = {};
-
-/** What is not TOML sets nothing, since no runner could read it either. */
-export function readToml(text: string | null): Table {
-  try {
-    return parse(text ?? "", { integersAsBigInt: "asNeeded" });
-  } catch {
-    return UNREADABLE;
-  }
-}
 
 /** Such a change counts by itself, so that no setting can hide behind a quirk of one parser. */
 export const breaksToml = ({ before, after }: Versions) =>

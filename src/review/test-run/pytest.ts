@@ -1,7 +1,10 @@
 /** Reads pytest's settings for what they mean, which is the same in INI and in TOML. */
+
+import type { Table } from "../../text/toml.ts";
+import { asTable } from "../../text/toml.ts";
 import { wordsIn } from "./commands.ts";
-import { asList, asTable, isEmpty, linesIn, spelled } from "./documents.ts";
-import type { Reader, Table, Tool } from "./types.ts";
+import { asList, isEmpty, linesIn, spelled } from "./documents.ts";
+import type { Reader, Tool } from "./types.ts";
 
 /** These select no tests and change no outcome. */
 const NOTE = /^(?:markers|minversion|log_\w+)$/;

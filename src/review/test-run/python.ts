@@ -1,6 +1,8 @@
 /** pytest and tox each take their settings from one of several files, and the settings may move between those. */
+
+import { readToml } from "../../text/toml.ts";
 import { folderOf, joinPath, nameOf } from "../paths.ts";
-import { breaksToml, readIni, readToml } from "./documents.ts";
+import { breaksToml, readIni } from "./documents.ts";
 import { PYTEST } from "./pytest.ts";
 import { TOX } from "./tox.ts";
 import type { ChangedFile, Surroundings, Tool, Versions } from "./types.ts";

@@ -1,7 +1,10 @@
 /** Reads what tox runs in its test environments, which is the same in INI and in TOML. */
+
+import type { Table } from "../../text/toml.ts";
+import { asTable } from "../../text/toml.ts";
 import { joinContinued, wordsIn } from "./commands.ts";
-import { asList, asTable, isEmpty, linesIn, readIni, spelled } from "./documents.ts";
-import type { Reader, Table, Tool } from "./types.ts";
+import { asList, isEmpty, linesIn, readIni, spelled } from "./documents.ts";
+import type { Reader, Tool } from "./types.ts";
 
 /** Unlike `docs` or `lint`, an environment of such a name runs the tests. */
 const TEST_ENV = /\bpy(?:py)?(?:\b|\d)|\b3\.\d|test/;

@@ -1,4 +1,4 @@
-export type Table = Readonly<Record<string, unknown>>;
+import type { Table } from "../../text/toml.ts";
 
 /** Null text is a file that does not exist. */
 export interface Versions {
