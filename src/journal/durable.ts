@@ -21,6 +21,16 @@ function journalFileFor(dir: string): string {
   return join(gitDir, "planbound", "journal.db");
 }
 
+/** SQLite allows 512, and adds "-journal" to the name. */
+const MAX_PATH_BYTES = 504;
+
+function adviceOn(error: unknown, file: string): string {
+  if (DAMAGE_CODES.includes((error as { errcode: number }).errcode)) return "Restore it, or move it aside";
+  if (Buffer.byteLength(file) > MAX_PATH_BYTES)
+    return `SQLite takes no path over ${MAX_PATH_BYTES} bytes. Move the project`;
+  return "Check that its disk has room, and that you may write there";
+}
+
 /** A journal in SQLite, for the repository whose root is `dir`, or else in `dir` itself. */
 export function durableJournal(dir: string): Journal {
   const file = journalFileFor(dir);
@@ -31,10 +41,7 @@ export function durableJournal(dir: string): Journal {
 
   function failureTo(verb: string, error: unknown): Refusal {
     if (error instanceof Refusal) return error;
-    const advice = DAMAGE_CODES.includes((error as { errcode: number }).errcode)
-      ? "Restore it, or move it aside"
-      : "Check that its disk has room, and that you may write there";
-    return new Refusal(`Cannot ${verb} the journal ${file}: ${messageOf(error)}. ${advice}.`);
+    return new Refusal(`Cannot ${verb} the journal ${file}: ${messageOf(error)}. ${adviceOn(error, file)}.`);
   }
 
   function open(): Promise<Database> {

@@ -49,6 +49,7 @@ export async function runWorkflow(given: RunOptions): Promise<RunResult> {
   const hasTask = typeof text === "string" && text.trim() !== "";
   if (!hasTask && (text !== undefined || workflow === undefined))
     throw new Refusal("There is no task. Say what should change.");
+  if (text?.includes("\0")) throw new Refusal("The task holds a NUL character. Give it as UTF-8 text.");
   if (input !== undefined && workflow === undefined) throw new Refusal("The seven stages take a task, and no input.");
 
   const ticket = ticketFor(given);

@@ -129,6 +129,15 @@ describe("the durable journal's file", () => {
     await expect(durable(folder).list()).rejects.toThrow(/Cannot open the journal.*disk has room/);
   });
 
+  it("opens at the longest path that SQLite takes, and names that limit past it", async () => {
+    const at = (bytes) =>
+      join(tempFolder(), "d".repeat(200), "d".repeat(200), "d").padEnd(bytes - "/journal.db".length, "d");
+    const longest = durable(at(504));
+    await longest.append(appendage("a", 0, [started("a")]));
+    expect(await longest.list()).toHaveLength(1);
+    await expect(durable(at(505)).append(appendage("a", 0, [started("a")]))).rejects.toThrow(/no path over 504 bytes/);
+  });
+
   it.each([
     [
       "a newer format",

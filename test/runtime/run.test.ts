@@ -175,6 +175,7 @@ describe("planbound.yaml", () => {
 
 it.each([
   [() => ({ task: " " }), /no task/],
+  [() => ({ task: "F\0i\0x\0" }), /NUL.*UTF-8/],
   [() => ({ model: {} }), /no "complete" method/],
   [() => ({ model: scripted({ senior_reviewer: [] }) }), /Did you mean "senior-reviewer"/],
   [() => ({ model: scripted({ coder: {} }) }), /"coder" must be a list/],

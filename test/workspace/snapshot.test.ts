@@ -175,6 +175,15 @@ describe("a run refuses to start", () => {
     await expect(repo.open()).rejects.toThrow(/^Git cannot read all of the checkout.*x\.bin/s);
   });
 
+  it("when the git folder takes no new object", async () => {
+    const repo = newRepo();
+    // A file in the place of the object's folder stops root too, which permissions would not.
+    repo.sh(
+      "until echo 1 >> new; at=.git/objects/$(git hash-object new | cut -c1-2); [ ! -e $at ]; do :; done; touch $at",
+    );
+    await expect(repo.open()).rejects.toThrow(/^Git cannot store a snapshot.*git folder/);
+  });
+
   it("when the configuration cannot be read", async () => {
     const repo = newRepo({ "planbound.yaml": { link: "nowhere" } });
     await expect(repo.open()).rejects.toThrow("Cannot read planbound.yaml");

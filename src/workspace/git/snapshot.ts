@@ -108,9 +108,12 @@ async function addEverything(git: Git): Promise<void> {
   const untracked = await git.fields(["ls-files", "-o", "--exclude-standard", "-z"]);
   const excluded = untracked.filter((path) => path.endsWith("/")).map((path) => `:(exclude,literal)${path}`);
   const { exitCode, stderr } = await git.attempt(["add", "-A", "--", ".", ...excluded]);
-  if (exitCode !== 0) {
-    throw new Refusal(`Git cannot read all of the checkout. Mend or ignore the file that it names: ${stderr}`);
-  }
+  if (exitCode === 0) return;
+  throw new Refusal(
+    /failed to insert into database|unable to write loose object/.test(stderr)
+      ? `Git cannot store a snapshot. Check that you may write to the git folder, and that its disk has room: ${stderr}`
+      : `Git cannot read all of the checkout. Mend or ignore the file that it names: ${stderr}`,
+  );
 }
 
 /** The rule "node_modules/" does not ignore a link. In a scratch checkout, the link would lead to the user's files. */
