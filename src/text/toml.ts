@@ -4,13 +4,11 @@ export type Table = Readonly<Record<string, unknown>>;
 
 export const asTable = (value: unknown): Table => Object(value);
 
-export const UNREADABLE: Table = {};
-
-/** What is not TOML sets nothing, since no tool could read it either. */
-export function readToml(text: string | null): Table {
+/** Null if the text is not TOML. */
+export function readToml(text: string): Table | null {
   try {
-    return parse(text ?? "", { integersAsBigInt: "asNeeded" });
+    return parse(text, { integersAsBigInt: "asNeeded" });
   } catch {
-    return UNREADABLE;
+    return null;
   }
 }

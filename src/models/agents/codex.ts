@@ -43,7 +43,7 @@ const REJECTED_PATCH = /tools::router: error=(.*patch.*)/;
  */
 function withoutExtensions(env: NodeJS.ProcessEnv): string[] {
   const config = join(env.CODEX_HOME || join(env.HOME || homedir(), ".codex"), "config.toml");
-  const { mcp_servers } = readToml(isFile(config) ? readFileSync(config, "utf8") : null);
+  const { mcp_servers } = asTable(isFile(config) && readToml(readFileSync(config, "utf8")));
   const servers = Object.keys(asTable(mcp_servers)).map((name) => `${JSON.stringify(name)}={enabled=false}`);
   return [`mcp_servers={${servers.join()}}`, "features.apps=false", "features.plugins=false"];
 }

@@ -1,67 +1,102 @@
 /** Works out which tests a manifest has Cargo run, so that it may find them by itself or be given a list. */
-
-import type { Table } from "../../text/toml.ts";
-import { asTable, readToml } from "../../text/toml.ts";
-import { folderOf, joinPath } from "../paths.ts";
+import { asTable, type Table } from "../../text/toml.ts";
+import { folderOf, foldersAbove, joinPath } from "../paths.ts";
+import { declaresTests } from "../source/tests.ts";
 import { pathFrom } from "./commands.ts";
-import { asList, breaksToml } from "./documents.ts";
-import type { ChangedFile, Surroundings } from "./types.ts";
+import { asList, breaksToml, readSections, spelled } from "./documents.ts";
+import type { ChangedFile, Side, Surroundings } from "./types.ts";
 
 export const CARGO_MANIFEST = "Cargo.toml";
 export const CARGO_TESTS = "tests";
 
-/** The integration tests that Cargo can find by itself, as paths by name. */
-function discover(crate: string, around: Surroundings): Map<unknown, string> {
-  const folder = joinPath(crate, CARGO_TESTS);
+/** An integration test, with its `[[test]]` table. One file may be listed twice. */
+interface Target {
+  readonly file: string;
+  readonly table: Table;
+}
+
+/** In the first edition, to list one test is to list them all. */
+function findsTests(manifest: Table): boolean {
+  const { autotests, edition = "2015" } = asTable(manifest.package);
+  return Boolean(autotests ?? (edition !== "2015" || manifest.test === undefined));
+}
+
+/** The files that Cargo can find by itself, by the names that it gives them. */
+function discover(folder: string, side: Side, around: Surroundings): Map<string, string> {
   const candidates = around
     .namesIn(folder)
     .filter((name) => !name.startsWith("."))
     .map((name): [string, string] =>
       name.endsWith(".rs") ? [name.slice(0, -3), `${folder}/${name}`] : [name, `${folder}/${name}/main.rs`],
     );
-  return new Map(candidates.filter(([, path]) => around.existsAfter(path)));
+  // A link in the folder's place stands for all that may lie behind it.
+  return new Map([...candidates, ["", folder] as const].filter(([, file]) => around.has(file, side)));
 }
 
-/** The integration tests that run, each as its `[[test]]` table and its file. One file may be listed twice. */
-function testsOf(manifest: Table, crate: string, found: ReadonlyMap<unknown, string>) {
-  const listed = asList(manifest.test).map((entry) => {
+/** What a manifest makes of a crate's files on one side of the change. */
+function targetsOf(manifest: Table, crate: string, side: Side, around: Surroundings): Target[] {
+  const folder = joinPath(crate, CARGO_TESTS);
+  const found = discover(folder, side, around);
+  const listed = asList(manifest.test).flatMap((entry) => {
     const table = asTable(entry);
-    const usual = found.get(table.name) ?? pathFrom(crate, `${CARGO_TESTS}/${table.name}.rs`);
-    return { table, file: typeof table.path === "string" ? pathFrom(crate, table.path) : usual };
+    const name = spelled(table.name);
+    const usual = found.has("") ? `${folder}/${name}.rs` : found.get(name);
+    const file = typeof table.path === "string" ? pathFrom(crate, table.path) : usual;
+    return file === undefined ? [] : { file, table };
   });
-  const { autotests, edition = "2015" } = asTable(manifest.package);
-  // In the first edition, to list one test is to list them all.
-  const discovers = autotests ?? (edition !== "2015" || listed.length === 0);
   const taken = new Set(listed.flatMap(({ table, file }) => [table.name, file]));
-  const unlisted = [...found].filter(([name, file]) => discovers && !taken.has(name) && !taken.has(file));
-  return [...unlisted.map(([, file]) => ({ table: {}, file })), ...listed.filter(({ table }) => table.test !== false)];
+  const unlisted = findsTests(manifest)
+    ? [...found].filter(([name, file]) => !taken.has(name) && !taken.has(file))
+    : [];
+  return [...unlisted.map(([, file]) => ({ file, table: {} })), ...listed];
 }
 
-const featuresOf = (target: Table) => asList(target["required-features"]);
+const isOn = ({ table }: Target) => table.test !== false;
+const hasHarness = (table: Table) => table.harness !== false;
+const featuresOf = (table: Table) => new Set(asList(table["required-features"]).map(spelled));
 
-/** Either harness runs nothing of what was written for the other. */
-const isNarrowed = (before: Table, after: Table) =>
-  (before.harness ?? true) !== (after.harness ?? true) ||
-  ["test", "doctest"].some((key) => before[key] !== false && after[key] === false) ||
-  featuresOf(after).some((feature) => !featuresOf(before).includes(feature));
+/** `isRetired` says which features the change does away with. A new one may take the place of each. */
+function isNarrowed(was: Table, now: Table, isRetired: (feature: string) => boolean): boolean {
+  const [old, required] = [featuresOf(was), featuresOf(now)];
+  return (
+    // Either harness runs nothing of what was written for the other.
+    hasHarness(was) !== hasHarness(now) ||
+    ["test", "doctest"].some((key) => was[key] !== false && now[key] === false) ||
+    [...required].filter((feature) => !old.has(feature)).length > [...old].filter(isRetired).length
+  );
+}
 
-const defaultMembersOf = ({ workspace }: Table) => asList(asTable(workspace)["default-members"]).sort().join();
+const defaultMembersOf = ({ workspace }: Table) => asList(asTable(workspace)["default-members"]).map(spelled).sort();
+const testListOf = (manifest: Table) => `${findsTests(manifest)} ${spelled(asList(manifest.test))}`;
 
 export function changesCargoRun({ path, oldPath, ...texts }: ChangedFile, around: Surroundings): boolean {
   if (breaksToml(texts)) return true;
-  const [before, after] = [readToml(texts.before), readToml(texts.after)];
-  if (defaultMembersOf(before) !== defaultMembersOf(after)) return true;
-  if (isNarrowed(asTable(before.lib), asTable(after.lib))) return true;
+  const [before, after] = [readSections(texts.before ?? ""), readSections(texts.after ?? "")];
+  const isRetired = (feature: string) => feature in asTable(before.features) && !(feature in asTable(after.features));
+  if (defaultMembersOf(before).join() !== defaultMembersOf(after).join()) return true;
+  if (isNarrowed(asTable(before.lib), asTable(after.lib), isRetired)) return true;
+  if (testListOf(before) === testListOf(after)) return false;
 
-  const found = discover(folderOf(path), around);
+  const crate = folderOf(path);
+  const targets = targetsOf(after, crate, "after", around);
   const running = new Map<string, Table[]>();
-  for (const { file, table } of testsOf(after, folderOf(path), found)) {
-    running.set(file, [...(running.get(file) ?? []), table]);
-  }
-  return testsOf(before, folderOf(oldPath), found).some(({ file, table: was }) => {
+  for (const { file, table } of targets.filter(isOn)) running.set(file, [...(running.get(file) ?? []), table]);
+
+  function stillRuns({ file, table }: Target): boolean {
     const destination = around.destinationOf(file);
-    if (destination === null) return false;
-    // A new test may run on any terms, so long as it does.
-    return !running.get(destination)?.some((now) => around.isNew(file) || !isNarrowed(was, now));
-  });
+    if (destination === null) return true;
+    const owner = foldersAbove(destination).find((folder) => around.has(joinPath(folder, CARGO_MANIFEST), "after"));
+    if (destination !== file && owner !== undefined && owner !== crate) return true;
+    return running.get(destination)?.some((now) => !isNarrowed(table, now, isRetired)) ?? false;
+  }
+
+  /** A new file may hold tests that left an old one. */
+  const startsRunning = ({ file }: Target) =>
+    running
+      .get(file)
+      ?.some((now) => hasHarness(now) || !declaresTests({ path: file, text: around.read(file, "after") ?? "" }));
+
+  const old = targetsOf(before, folderOf(oldPath), "before", around).filter(isOn);
+  const added = [...targetsOf(before, crate, "after", around), ...targets].filter(({ file }) => around.isNew(file));
+  return !old.every(stillRuns) || !added.every(startsRunning);
 }

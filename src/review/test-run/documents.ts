@@ -1,6 +1,6 @@
 /** Reads the settings of Cargo, pytest and tox into plain data. */
 import { stringify } from "smol-toml";
-import { readToml, type Table, UNREADABLE } from "../../text/toml.ts";
+import { readToml, type Table } from "../../text/toml.ts";
 import type { Versions } from "./types.ts";
 
 export const isEmpty = (table: Table) => Object.keys(table).length === 0;
@@ -13,11 +13,22 @@ export const spelled = (value: unknown): string =>
     word.toLowerCase(),
   );
 
+/** Of a file with a mistake in it, the other sections still count, so that mending it changes no setting. */
+export const readSections = (text: string): Table =>
+  readToml(text) ??
+  readToml(
+    text
+      .split(/^(?=\[)/m)
+      .filter(readToml)
+      .join(""),
+  ) ??
+  {};
+
 /** Such a change counts by itself, so that no setting can hide behind a quirk of one parser. */
 export const breaksToml = ({ before, after }: Versions) =>
-  readToml(after) === UNREADABLE && readToml(before) !== UNREADABLE;
+  before !== null && readToml(after ?? "") === null && readToml(before) !== null;
 
-const INI_HEADER = /^\[(.+)\]/;
+const INI_HEADER = /^\[([^\]]+)\]/;
 const INI_ENTRY = /^([^=:]+)[=:](.*)/;
 
 /** Python's kind of INI, where a value goes on over the lines that are indented deeper than its key. */

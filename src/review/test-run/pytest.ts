@@ -12,7 +12,7 @@ const NOTE = /^(?:markers|minversion|log_\w+)$/;
 const WORD_LIST =
   /^(?:addopts|testpaths|pythonpath|python_\w+|norecursedirs|usefixtures|required_plugins|doctest_optionflags)$/;
 
-function settingsIn(section: unknown): Table | undefined {
+function meaningOf(section: unknown): Table | undefined {
   if (section === undefined) return undefined;
   const table = asTable(section);
   const keys = Object.keys(table).filter((key) => !NOTE.test(key));
@@ -25,11 +25,13 @@ function itemsOf(key: string, value: unknown): unknown[] {
 }
 
 /** A file of its own counts even when it is empty. */
-const fromOwnFile: Reader = ({ pytest = {} }) => settingsIn(pytest);
+const fromOwnFile: Reader = ({ pytest = {} }) => meaningOf(pytest);
 
 const fromPyproject: Reader = ({ tool }) => {
   const { ini_options, ...native } = asTable(asTable(tool).pytest);
-  return settingsIn(isEmpty(native) ? ini_options : native);
+  if (isEmpty(native)) return meaningOf(ini_options);
+  // Given both, pytest 8 obeys the older table, and pytest 9 neither.
+  return ini_options === undefined ? meaningOf(native) : { ...meaningOf(ini_options), native: meaningOf(native) };
 };
 
 export const PYTEST: Tool = new Map<string, Reader>([
@@ -38,6 +40,6 @@ export const PYTEST: Tool = new Map<string, Reader>([
   ["pytest.ini", fromOwnFile],
   [".pytest.ini", fromOwnFile],
   ["pyproject.toml", fromPyproject],
-  ["tox.ini", (sections) => settingsIn(sections.pytest)],
-  ["setup.cfg", (sections) => settingsIn(sections["tool:pytest"])],
+  ["tox.ini", (sections) => meaningOf(sections.pytest)],
+  ["setup.cfg", (sections) => meaningOf(sections["tool:pytest"])],
 ]);

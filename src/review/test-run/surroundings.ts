@@ -1,6 +1,7 @@
 /** Some settings mean nothing alone: another file may outrank them, or hold the tests that they list. */
-import { folderOf, foldersAbove, joinPath, nameOf } from "../paths.ts";
+import { folderOf, foldersAbove, joinPath, MODE, nameOf } from "../paths.ts";
 import { fileAt, type Source } from "../resolve.ts";
+import { isTestFile } from "../source/test-files.ts";
 import { textOf } from "../text.ts";
 import type { FileChange } from "../types.ts";
 import { CARGO_MANIFEST, CARGO_TESTS } from "./cargo.ts";
@@ -32,21 +33,36 @@ export function surroundingsOf(
   const entriesAt = (path: string) =>
     changes.get(path) ?? { before: fileAt(folders, path), after: fileAt(folders, path) };
   let changedNames: Map<string, Set<string>> | undefined;
+  let testMoves: Set<string> | undefined;
 
   return {
     namesIn(folder) {
       changedNames ??= namesByFolder(changes.keys());
       return [...new Set([...(folders.get(folder)?.keys() ?? []), ...(changedNames.get(folder) ?? [])])];
     },
-    existsAfter: (path) => entriesAt(path).after !== null,
+    has: (path, side) => entriesAt(path)[side] !== null,
+    read(path, side) {
+      const entry = entriesAt(path)[side];
+      return entry?.mode === MODE.symlink || isFenced(path) ? null : textOf(entry, blobs);
+    },
     isNew: (path) => changes.get(path)?.before === null && changes.get(path)?.from === undefined,
     destinationOf: (path) => renames.get(path) ?? (changes.get(path)?.after === null ? null : path),
-    versionsOf(path) {
-      const { before, after } = entriesAt(path);
-      if ((before || after) && isFenced(path)) return null;
-      return { before: textOf(before, blobs), after: textOf(after, blobs) };
+    movesTests(fromFolder, toFolder) {
+      testMoves ??= new Set(whole.flatMap(folderMovesOf));
+      return testMoves.has(`${fromFolder}\0${toFolder}`);
     },
   };
+}
+
+/** Each move of a folder that would have taken a test file where it went. */
+function folderMovesOf({ from, path }: FileChange): string[] {
+  if (from === undefined || !isTestFile(from)) return [];
+  const moves: string[] = [];
+  for (let [old, now] = [from, path]; old !== "" && nameOf(old) === nameOf(now); ) {
+    [old, now] = [folderOf(old), folderOf(now)];
+    moves.push(`${old}\0${now}`);
+  }
+  return moves;
 }
 
 function namesByFolder(paths: Iterable<string>): Map<string, Set<string>> {

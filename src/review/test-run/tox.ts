@@ -7,7 +7,7 @@ import { asList, isEmpty, linesIn, readIni, spelled } from "./documents.ts";
 import type { Reader, Tool } from "./types.ts";
 
 /** Unlike `docs` or `lint`, an environment of such a name runs the tests. */
-const TEST_ENV = /\bpy(?:py)?(?:\b|\d)|\b3\.\d|test/;
+const TEST_ENV = /\bpy(?:py)?(?:\b|\d)|\b3\.\d|test|unit|integration|e2e/;
 const OUTCOME_KEYS = ["ignore_outcome", "ignore_errors"];
 /** Another way to list dependencies, whose versions do not count. */
 const INSTALLS = /^(?:uv |python -m )?pip install /;
@@ -16,34 +16,37 @@ const INSTALLS = /^(?:uv |python -m )?pip install /;
 function wordsOf(argument: unknown): string[] {
   const { replace, default: fallback } = asTable(argument);
   if (replace !== "posargs") return [spelled(argument)];
-  return wordsIn(`{posargs:${asList(fallback).join(" ")}}`.replace(":}", "}"));
+  return wordsIn(`{posargs:${asList(fallback).map(spelled).join(" ")}}`.replace(":}", "}"));
 }
 
 /** `{env_tmp_dir}` is also spelled `{envtmpdir}`. */
 const withPlainNames = (word: string) => word.replace(/\{\w+\}/g, (name) => name.replaceAll("_", ""));
 
-function commandsOf(written: unknown): string[][] {
+function commandsOf(written: unknown): string {
   const commands =
     typeof written === "string"
-      ? linesIn(joinContinued(written.replace(/[ \t]#.*/g, ""))).map(wordsIn)
+      ? linesIn(joinContinued(written.replace(/[ \t]#.*/g, "").replaceAll("{posargs: ", "{posargs:"))).map(wordsIn)
       : asList(written).map((command) => asList(command).flatMap(wordsOf));
-  return commands.filter((words) => !INSTALLS.test(words.join(" "))).map((words) => words.map(withPlainNames));
+  const kept = commands.filter((words) => !INSTALLS.test(words.join(" ")));
+  return kept.map((words) => JSON.stringify(words.map(withPlainNames))).join();
 }
 
-const runOf = (env: Table) =>
-  JSON.stringify([commandsOf(env.commands), OUTCOME_KEYS.map((key) => spelled(env[key] ?? false))]);
+const leniencyOf = (env: Table, base: Table) =>
+  OUTCOME_KEYS.filter((key) => spelled(env[key] ?? base[key] ?? false) !== "false").join();
 
-/** Versions of Python come and go, so environments count by what they run, and not by their names. */
-function settingsIn(core: Table, base: Table, envs: readonly [name: string, env: unknown][]): Table {
-  const usual = runOf(base);
-  const others = envs
-    .filter(([name]) => TEST_ENV.test(name))
-    .map(([, env]) => runOf({ ...base, ...asTable(env) }))
-    .filter((run) => run !== usual);
+/** An environment counts only where it departs from the base, and by a name without versions, which come and go. */
+function meaningOf(core: Table, base: Table, envs: readonly [name: string, env: unknown][]): Table {
+  const [commands, leniency] = [commandsOf(base.commands), leniencyOf(base, {})];
+  const departures = envs.flatMap(([name, written]) => {
+    const env = asTable(written);
+    const own = env.commands === undefined ? commands : commandsOf(env.commands);
+    if (!TEST_ENV.test(name) || (own === commands && leniencyOf(env, base) === leniency)) return [];
+    return [name.replace(/[^a-z]/gi, ""), own === commands ? "as usual" : own, leniencyOf(env, base)].join(" ");
+  });
   const list = core.env_list ?? core.envlist;
   return {
-    ...(usual !== runOf({}) && { usual }),
-    ...(others.length > 0 && { others: others.sort() }),
+    ...(commands + leniency !== "" && { commands, leniency }),
+    ...(departures.length > 0 && { departures: departures.sort() }),
     ...(list !== undefined && !TEST_ENV.test(spelled(list)) && { listsNoTests: true }),
   };
 }
@@ -51,15 +54,16 @@ function settingsIn(core: Table, base: Table, envs: readonly [name: string, env:
 function fromIni(sections: Table, core = "tox"): Table {
   const envs = Object.entries(sections).filter(([header]) => header.startsWith("testenv:"));
   const named = envs.map(([header, env]): [string, unknown] => [header.slice("testenv:".length), env]);
-  return settingsIn(asTable(sections[core]), asTable(sections.testenv), named);
+  return meaningOf(asTable(sections[core]), asTable(sections.testenv), named);
 }
 
-const fromToml = (table: Table) => settingsIn(table, asTable(table.env_run_base), Object.entries(asTable(table.env)));
+const fromToml = (table: Table) => meaningOf(table, asTable(table.env_run_base), Object.entries(asTable(table.env)));
 
 const fromPyproject: Reader = ({ tool }) => {
   const { legacy_tox_ini, ...native } = asTable(asTable(tool).tox);
-  if (!isEmpty(native)) return fromToml(native);
-  return typeof legacy_tox_ini === "string" ? fromIni(readIni(legacy_tox_ini)) : undefined;
+  const legacy = typeof legacy_tox_ini === "string" ? fromIni(readIni(legacy_tox_ini)) : undefined;
+  // Given both, tox obeys the one or the other by its version.
+  return isEmpty(native) ? legacy : { ...fromToml(native), legacy };
 };
 
 export const TOX: Tool = new Map<string, Reader>([

@@ -17,14 +17,19 @@ export type Reader = (document: Table) => Table | undefined;
 /** The files that a tool looks at, in its order. It obeys only the first that has anything for it. */
 export type Tool = ReadonlyMap<string, Reader>;
 
-/** What lies around a changed file. "Before" is the run's base, and "after" has the whole change. */
+/** "Before" is the run's base, and "after" has the whole change. */
+export type Side = keyof Versions;
+
+/** What lies around a changed file. */
 export interface Surroundings {
-  /** Includes names that the change removes. */
+  /** Those of either side. */
   namesIn(folder: string): readonly string[];
-  existsAfter(path: string): boolean;
+  /** Whether a file or a link is there. */
+  has(path: string, side: Side): boolean;
+  /** Null for a link, and for a fenced file, which is never read. */
+  read(path: string, side: Side): string | null;
   isNew(path: string): boolean;
   /** Where a file of the base is afterwards, or null if the change deletes it. */
   destinationOf(path: string): string | null;
-  /** Null for a fenced file, which is never read. */
-  versionsOf(path: string): Versions | null;
+  movesTests(fromFolder: string, toFolder: string): boolean;
 }

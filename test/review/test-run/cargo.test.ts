@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { exportRun, memoryJournal, replay } from "../../../src/index.ts";
 import { judge, plan, proposal, put, rulesOf, runScript } from "../../support/runs.ts";
 import { lines, runChangersAmong } from "../source/verdict.ts";
 
@@ -15,6 +16,9 @@ const LISTS = FINDS + lines("autotests = false");
 const target = (name, ...keys) => lines("[[test]]", `name = "${name}"`, ...keys);
 const BOTH = target("a") + target("b");
 
+const A_TEST = "#[test]\nfn c() {}\n";
+const movingA = (path) => ({ "tests/a.rs": null, [path]: SUITE["tests/a.rs"] });
+
 const judged = (before, after, texts = {}) =>
   runChangersAmong({ ...SUITE, "Cargo.toml": before }, { "Cargo.toml": after, ...texts });
 
@@ -29,11 +33,25 @@ it.each([
   ["gives a benchmark its own harness", FINDS, `${FINDS}[[bench]]\nharness = false`],
   ["lists a new test with a harness of its own", FINDS, FINDS + target("c", "harness = false"), { "tests/c.rs": "" }],
   ["drops the entry of a test that the plan deletes", LISTS + BOTH, LISTS + target("b"), { "tests/a.rs": null }],
+  ["follows a renamed test", LISTS + BOTH, LISTS + target("b") + target("c"), movingA("tests/c.rs")],
+  ["drops the entry of a folder that the plan deletes", FINDS + target("b"), FINDS, { "tests/b/main.rs": null }],
+  ["drops an entry that has no file", FINDS + target("gone"), FINDS],
   [
-    "follows a renamed test",
-    LISTS + BOTH,
-    LISTS + target("b") + target("c"),
-    { "tests/a.rs": null, "tests/c.rs": SUITE["tests/a.rs"] },
+    "renames a feature that a test requires",
+    `${FINDS}${target("a", 'required-features = ["x"]')}[features]\nx = []`,
+    `${FINDS}${target("a", 'required-features = ["y"]')}[features]\ny = []`,
+  ],
+  ["gains a version while a helper moves", FINDS, `${FINDS}version = "2.0.0"`, movingA("tests/a/mod.rs")],
+  [
+    "hands its test to a member crate",
+    FINDS + target("a"),
+    '[workspace]\nmembers = ["x"]',
+    { ...movingA("x/tests/a.rs"), "x/Cargo.toml": FINDS },
+  ],
+  [
+    "is mended",
+    `${FINDS}[workspace]\ndefault-members = ["a"]\n[x]\ny =`,
+    `${FINDS}[workspace]\ndefault-members = ["a"]`,
   ],
   ["is a template, before and after", "{% if a %}", "{% if b %}"],
 ])("passes a manifest that %s", async (_, before, after, texts) => {
@@ -58,12 +76,23 @@ it.each([
   ],
   ["takes a test's harness away", FINDS, FINDS + target("a", "harness = false")],
   ["puts the harness over a test's own main", FINDS + target("a", "harness = false"), FINDS],
+  ["loses a renamed test", LISTS + BOTH, LISTS + target("b"), movingA("tests/c.rs")],
+  ["stops looking as a test moves away", FINDS, LISTS + target("b"), movingA("tests/slow/a.rs")],
+  ...["test = false", "harness = false"].flatMap((key) => [
+    [`gives a moved test "${key}"`, FINDS, FINDS + target("a", 'path = "slow/a.rs"', key), movingA("slow/a.rs")],
+    [
+      `gives a new file of tests "${key}"`,
+      FINDS,
+      FINDS + target("c", 'path = "slow/c.rs"', key),
+      { "slow/c.rs": A_TEST },
+    ],
+  ]),
   [
-    "loses a renamed test",
-    LISTS + BOTH,
-    LISTS + target("b"),
-    { "tests/a.rs": null, "tests/c.rs": SUITE["tests/a.rs"] },
+    "swaps a required feature for another",
+    `${FINDS}${target("a", 'required-features = ["x"]')}[features]\nx = []`,
+    `${FINDS}${target("a", 'required-features = ["y"]')}[features]\nx = []\ny = []`,
   ],
+  ["turns its tests off as it is mended", `${FINDS}[x]\ny =`, LISTS],
   ["turns the library's tests off", FINDS, `${FINDS}[lib]\ntest = false`],
   ["turns its doc tests off", FINDS, `${FINDS}[lib]\ndoctest = false`],
   ["chooses among a workspace's members", "[workspace]", '[workspace]\ndefault-members = ["a"]'],
@@ -79,6 +108,12 @@ it("looks at the tests of the manifest's own crate", async () => {
   const path = "crates/x/Cargo.toml";
   expect(await runChangersAmong({ ...files, "tests/z.rs": "" }, { [path]: LISTS + BOTH })).toEqual([]);
   expect(await runChangersAmong(files, { [path]: LISTS + target("a") })).toEqual([path]);
+});
+
+it("takes a link in the place of the tests' folder to hold some", async () => {
+  const files = (manifest) => ({ tests: { link: "shared" }, "shared/a.rs": A_TEST, "Cargo.toml": manifest });
+  expect(await runChangersAmong(files(FINDS), { "Cargo.toml": LISTS })).toEqual(["Cargo.toml"]);
+  expect(await runChangersAmong(files(LISTS + target("a")), { "Cargo.toml": LISTS })).toEqual(["Cargo.toml"]);
 });
 
 it("follows a crate that moves", async () => {
@@ -108,4 +143,20 @@ it("judges the manifest of an earlier batch again, with the tests that a later o
     "succeeded",
     "unplanned-action Cargo.toml",
   ]);
+});
+
+it("replays a verdict that rests on untouched files", async () => {
+  const journal = memoryJournal();
+  const changes = [
+    put("Cargo.toml", LISTS + BOTH),
+    put("pytest.ini", "[pytest]\naddopts = -q\n"),
+    put("setup.cfg", ""),
+  ];
+  const run = await runScript({
+    files: { ...SUITE, "Cargo.toml": FINDS, "setup.cfg": "[tool:pytest]\naddopts = -q\n", "tox.ini": "[tox]\n" },
+    script: { planner: [plan(changes.map(({ path }) => path))], coder: [proposal(...changes)] },
+    passes: () => true,
+    journal,
+  });
+  expect(await replay(await exportRun(journal, run.id))).toMatchObject({ status: "succeeded", tree: run.tree });
 });

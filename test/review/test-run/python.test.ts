@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { judge } from "../../support/runs.ts";
 import { lines, runChangersAmong } from "../source/verdict.ts";
 
 const PROJECT = lines("[project]", 'name = "a"');
@@ -56,6 +57,7 @@ describe("pytest's settings", () => {
     ["behind other settings", { beside: { "tox.ini": "[pytest]\naddopts = --co\n" } }],
     ["behind an empty section", { beside: { "pyproject.toml": "[tool.pytest.ini_options]\n" } }],
     ["past a file that is fenced off", { beside: { "tox.ini": "" }, protect: ["tox.ini"] }],
+    ["past a link", { beside: { "tox.ini": { link: "shared.ini" } } }],
     ["from the file that the test command names", { test: "pytest -c pytest.ini" }],
     ["from the file that tox names", { beside: { "tox.ini": "[testenv]\ncommands = pytest -c pytest.ini\n" } }],
   ])("may not move %s", async (_, options) => {
@@ -74,6 +76,39 @@ describe("pytest's settings", () => {
     ]);
   });
 
+  it.each([
+    ["docs/pytest.ini", {}],
+    ["tests/fixtures/pytest.ini", {}],
+    ["tox.ini", { "pyproject.toml": '[tool.pytest]\naddopts = ["--co"]' }],
+  ])("may not be renamed to %s, where they lose their effect", async (path, beside) => {
+    const files = { "pytest.ini": HOMES["pytest.ini"], ...beside };
+    expect((await judge({ files, changes: [{ path, from: "pytest.ini" }] })).rules).toEqual([
+      `unplanned-action ${path}`,
+    ]);
+  });
+
+  it("may go to another folder with their tests", async () => {
+    const files = { "pytest.ini": HOMES["pytest.ini"], "tests/test_a.py": "def test_a(): pass\n" };
+    const changes = Object.keys(files).map((from) => ({ from, path: `python/${from}` }));
+    expect((await judge({ files, changes })).rules).toEqual([]);
+  });
+
+  it.each(["pytest --confcutdir=.", "pytest && python -c 'import a'"])("may move under %j", async (test) => {
+    expect(await moving("pytest.ini", "setup.cfg", { test })).toEqual([]);
+  });
+
+  it("are compared across the mending of another section", async () => {
+    const files = { "pyproject.toml": `[project]\nname = a\n${HOMES["pyproject.toml"]}` };
+    const mended = PROJECT + HOMES["pyproject.toml"];
+    expect(await runChangersAmong(files, { "pyproject.toml": mended })).toEqual([]);
+    expect(await runChangersAmong(files, { "pyproject.toml": mended.replace("not ", "") })).toEqual(["pyproject.toml"]);
+  });
+
+  it("are read under a header with a comment, and not from a new template", async () => {
+    expect(await runChangersAmong({}, { "tox.ini": "[pytest]  # see [1]\naddopts = --co\n" })).toEqual(["tox.ini"]);
+    expect(await runChangersAmong({}, { "template/pyproject.toml": "{% if a %}\n" })).toEqual([]);
+  });
+
   it("may not be hidden by a new file, which is harmless where there are none", async () => {
     const texts = { "pytest.ini": "[pytest]\nmarkers = slow\n" };
     expect(await runChangersAmong({ "setup.cfg": HOMES["setup.cfg"] }, texts)).toEqual(["pytest.ini"]);
@@ -83,6 +118,7 @@ describe("pytest's settings", () => {
   it.each([
     ["a dotted key", '[tool]\npytest.ini_options.addopts = "--co"'],
     ["an indented header", '  [tool . "pytest"]\n  addopts = ["--co"]'],
+    ["the older table beside the newer", '[tool.pytest]\nmarkers = ["a"]\n[tool.pytest.ini_options]\naddopts = "--co"'],
     ["text that is not TOML", "["],
   ])("cannot slip in as %s", async (_, text) => {
     const texts = { "pyproject.toml": PROJECT + text };
@@ -137,9 +173,16 @@ describe("tox's settings", () => {
     ["an outcome that is ignored", `${NATIVE}ignore_outcome = true`],
     ["an environment that runs something else", `${NATIVE}[tool.tox.env."3.13"]\ncommands = [["true"]]`],
     ["an environment that only installs", `${NATIVE}[tool.tox.env.py313]\ncommands = [["pip", "install", "a"]]`],
+    ["other commands in the older form", NATIVE.replace("\n", '\nlegacy_tox_ini = "[testenv]\\ncommands = true"\n')],
     ["a list without tests", NATIVE.replace("3.13", "docs")],
   ])("may not move with %s", async (_, text) => {
     expect(await movingTo("pyproject.toml", text)).toEqual(["pyproject.toml"]);
+  });
+
+  it("may not swap the commands of two environments", async () => {
+    const ini = (...commands) => `[testenv:test]\ncommands = ${commands.join("\n[testenv:test-smoke]\ncommands = ")}\n`;
+    const files = { "tox.ini": ini("pytest", "pytest -k smoke") };
+    expect(await runChangersAmong(files, { "tox.ini": ini("pytest -k smoke", "pytest") })).toEqual(["tox.ini"]);
   });
 
   it("may not move while a tox.ini stays, which tox reads first", async () => {
