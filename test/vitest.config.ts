@@ -11,6 +11,7 @@ export default defineConfig({
     pool: "forks",
     maxWorkers: 3,
     testTimeout: 60_000,
+    hookTimeout: 60_000,
     alias: isCovering ? [{ find: /^(.*)\/src\/(.*)\.ts$/, replacement: "$1/dist/$2.js" }] : [],
     server: { deps: { external: [/\/dist\//] } },
   },

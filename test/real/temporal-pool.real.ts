@@ -11,7 +11,7 @@ const STEPS = ["planner", "coder", "senior-reviewer"];
 
 it(`finishes ${RUNS} runs on three workers, through kills and a restart of the server`, async () => {
   const cluster = await startCluster(QUEUE_FILES);
-  onTestFinished(() => cluster.close(), 60_000);
+  onTestFinished(() => cluster.close());
   const user = cluster.clone();
   const ids = enqueue(cluster, user, RUNS);
   const machines = [1, 2, 3].map(() => cluster.clone());

@@ -36,8 +36,8 @@ async function open(url, options = {}) {
   return page;
 }
 
-const shows = (locator) =>
-  expect.poll(() => locator.allInnerTexts().then((texts) => texts.join("\n")), { timeout: 20_000 });
+const soon = (look) => expect.poll(look, { timeout: 20_000 });
+const shows = (locator) => soon(() => locator.allInnerTexts().then((texts) => texts.join("\n")));
 
 it("every view of a run can be reached and read by keyboard alone", async () => {
   const user = bareProject(FILES);
@@ -178,7 +178,7 @@ it("10,000 runs are paged and searched, in either theme, and only with the token
   await page.keyboard.type("number 4321");
   await shows(page.locator(".title")).toBe("Task number 4321");
 
-  const background = expect.poll(() => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor));
+  const background = soon(() => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor));
   await background.toBe("rgb(15, 18, 24)");
   await page.getByLabel("Theme").selectOption("light");
   await background.toBe("rgb(247, 248, 250)");

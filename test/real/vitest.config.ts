@@ -1,7 +1,8 @@
 import { defineConfig } from "vitest/config";
 
 const POOL = "test/real/temporal-pool.real.ts";
-const shared = { setupFiles: ["test/real/setup.ts"], maxWorkers: 2, testTimeout: 120_000 };
+// Cleaning up removes thousands of files, which can take as long as a test on a busy disk.
+const shared = { setupFiles: ["test/real/setup.ts"], maxWorkers: 2, testTimeout: 120_000, hookTimeout: 120_000 };
 
 export default defineConfig({
   test: {
