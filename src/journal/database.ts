@@ -1,6 +1,7 @@
 import type { GitObject } from "../objects/store.ts";
 import { listingAfter, missingObject } from "./format.ts";
-import { idsIn, unpack } from "./pack.ts";
+import { idsIn, type Pack, unpack } from "./pack.ts";
+import { query } from "./query.ts";
 import { connect, prepareAppending } from "./schema.ts";
 import type { Appendage, Entry, Journal, RunListing } from "./types.ts";
 
@@ -13,18 +14,25 @@ const listing = (condition: string) => `
 export async function openDatabase(file: string) {
   const db = await connect(file);
   const [begin, commit] = [db.prepare("BEGIN IMMEDIATE"), db.prepare("COMMIT")];
-  const findRun = db.prepare(
-    "SELECT serial, status, (SELECT max(length) FROM appendages WHERE run = serial) AS length FROM runs WHERE id = ?",
+  const findRun = query<RunListing & { serial: number; length: number }>(
+    db,
+    "SELECT *, (SELECT max(length) FROM appendages WHERE run = serial) AS length FROM runs WHERE id = ?",
   );
   const addRun = db.prepare("INSERT INTO runs (id, task, status, startedAtMs) VALUES (?, ?, ?, ?)");
   const setStatus = db.prepare("UPDATE runs SET status = ? WHERE serial = ?");
   const append = prepareAppending(db);
   const ofRun = "FROM appendages WHERE run = (SELECT serial FROM runs WHERE id = ?)";
-  const getEntries = db.prepare(`SELECT length, entries ${ofRun} AND length > ? ORDER BY length`);
-  const getContents = db.prepare(`SELECT rowid, contents ${ofRun} AND contents NOT NULL`);
-  const getPack = db.prepare("SELECT contents, bytes FROM appendages WHERE rowid = ?");
-  const listAll = db.prepare(listing("TRUE"));
-  const listByPrefix = db.prepare(listing("id >= :idPrefix AND id < :idPrefix || char(0x10ffff)"));
+  const getEntries = query<{ length: number; entries: string }>(
+    db,
+    `SELECT length, entries ${ofRun} AND length > ? ORDER BY length`,
+  );
+  const getContents = query<{ rowid: number; contents: string }>(
+    db,
+    `SELECT rowid, contents ${ofRun} AND contents NOT NULL`,
+  );
+  const getPack = query<Pack>(db, "SELECT contents, bytes FROM appendages WHERE rowid = ?");
+  const listAll = query<{ runs: string }>(db, listing("TRUE"));
+  const listByPrefix = query<{ runs: string }>(db, listing("id >= :idPrefix AND id < :idPrefix || char(0x10ffff)"));
 
   /** Returns the refusal of an appendage that does not fit, before anything of it is written. */
   function store(appendage: Appendage): unknown {
@@ -36,8 +44,9 @@ export async function openDatabase(file: string) {
     } catch (refusal) {
       return refusal;
     }
-    const serial = row?.serial ?? addRun.run(after.id, after.task, after.status, after.startedAtMs).lastInsertRowid;
-    if (row && row.status !== after.status) setStatus.run(after.status, serial);
+    const { id, task, status, startedAtMs } = after;
+    const serial = row?.serial ?? Number(addRun.run(id, task, status, startedAtMs).lastInsertRowid);
+    if (row && row.status !== status) setStatus.run(status, serial);
     append(serial, position + entries.length, entries, objects);
     return undefined;
   }
@@ -57,7 +66,8 @@ export async function openDatabase(file: string) {
     const drops = ["appendages WHERE run", "runs WHERE serial"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`));
     return atomically(() => {
       const unchanged = runs.filter(({ id, length }) => findRun.get(id)?.length === length);
-      for (const { serial } of unchanged.map(({ id }) => findRun.get(id))) for (const drop of drops) drop.run(serial);
+      for (const { serial } of unchanged.flatMap(({ id }) => findRun.get(id) ?? []))
+        for (const drop of drops) drop.run(serial);
       return unchanged.map(({ id }) => id);
     });
   }
@@ -71,18 +81,8 @@ export async function openDatabase(file: string) {
   function objects(run: string, ids: readonly string[]): GitObject[] {
     const wanted = new Set(ids);
     const packs = getContents.all(run).filter(({ contents }) => idsIn(contents).some((id) => wanted.has(id)));
-    const found = new Map(packs.flatMap(({ rowid }) => unpack(getPack.get(rowid))));
+    const found = new Map(packs.flatMap(({ rowid }) => getPack.all(rowid).flatMap(unpack)));
     return ids.map((id) => found.get(id) ?? missingObject(id));
-  }
-
-  /** The driver keeps the file open until its statements are collected, so SQLite's own last checkpoint would wait too. */
-  function close(): void {
-    try {
-      db.exec("PRAGMA wal_checkpoint(PASSIVE)");
-    } catch {
-      // On a full disk, the log keeps what it holds.
-    }
-    db.close();
   }
 
   return {
@@ -93,8 +93,8 @@ export async function openDatabase(file: string) {
     read,
     objects,
     list: (idPrefix: string, limit: number): RunListing[] =>
-      JSON.parse((idPrefix === "" ? listAll.get({ limit }) : listByPrefix.get({ idPrefix, limit })).runs),
-    close,
+      JSON.parse((idPrefix === "" ? listAll.get({ limit }) : listByPrefix.get({ idPrefix, limit }))?.runs ?? "[]"),
+    close: () => db.close(),
   };
 }
 

@@ -90,7 +90,7 @@ export function durableJournal(dir: string): Journal {
     async claim(run, onAskedToCancel) {
       await open();
       const [lock, request] = [lockOf(run), cancelRequestOf(run)];
-      const release = await tryLock(lock);
+      const release = tryLock(lock);
       if (!release) return null;
       // One that is left over was meant for an earlier host.
       rmSync(request, { force: true });
@@ -110,7 +110,7 @@ export function durableJournal(dir: string): Journal {
     compact: () => using("shrink", (database) => database.compact()),
     async hasHost(run) {
       if (!existsSync(lockOf(run))) return false;
-      const release = await tryLock(lockOf(run));
+      const release = tryLock(lockOf(run));
       release?.();
       return !release;
     },

@@ -1,10 +1,11 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { setTimeout } from "node:timers/promises";
-import { DatabaseSync, type DatabaseSyncInstance } from "@photostructure/sqlite";
 import type { GitObject } from "../objects/store.ts";
 import { missingObject, refuseNewerFormat } from "./format.ts";
 import { pack } from "./pack.ts";
+import { query } from "./query.ts";
 import type { Entry } from "./types.ts";
 
 // The journal's tables, and opening a file of any format.
@@ -24,7 +25,7 @@ const TABLES = `
     contents TEXT, entries TEXT NOT NULL, bytes BLOB, PRIMARY KEY (run, length)
   );`;
 
-export function prepareAppending(db: DatabaseSyncInstance) {
+export function prepareAppending(db: DatabaseSync) {
   const insert = db.prepare("INSERT INTO appendages VALUES (?, ?, ?, ?, ?)");
   return (run: number, length: number, entries: readonly Entry[], objects: ReadonlyMap<string, GitObject>) => {
     const { contents = null, bytes = null } = objects.size > 0 ? pack(objects) : {};
@@ -32,26 +33,23 @@ export function prepareAppending(db: DatabaseSyncInstance) {
   };
 }
 
-/** Format 1 had a row for each entry, and one table of objects for all runs. */
-function migrateFrom1(db: DatabaseSyncInstance): void {
+/** Format 1 had a row for each entry, and one table of objects for all runs, where an empty file is null. */
+function migrateFrom1(db: DatabaseSync): void {
   const append = prepareAppending(db);
-  const getObject = db.prepare("SELECT type, bytes FROM objects WHERE id = ?");
-  for (const { run, position, body } of db.prepare("SELECT * FROM entries").iterate()) {
+  const getObject = query<GitObject>(db, "SELECT type, ifnull(bytes, x'') AS bytes FROM objects WHERE id = ?");
+  const getEntries = query<{ run: number; position: number; body: string }>(db, "SELECT * FROM entries");
+  for (const { run, position, body } of getEntries.iterate()) {
     const entry: Entry = JSON.parse(body);
-    const objects = entry.objects.map((id) => {
-      const { type, bytes } = getObject.get(id) ?? missingObject(id);
-      // The driver stores an empty blob as null.
-      return [id, { type, bytes: bytes ?? new Uint8Array() }] as const;
-    });
+    const objects = entry.objects.map((id) => [id, getObject.get(id) ?? missingObject(id)] as const);
     append(run, position + 1, [entry], new Map(objects));
   }
   db.exec("DROP TABLE entries; DROP TABLE objects; ALTER TABLE runs DROP COLUMN length");
 }
 
-const formatOf = (db: DatabaseSyncInstance): number => db.prepare("PRAGMA user_version").get().user_version;
+const formatOf = (db: DatabaseSync) => Number(db.prepare("PRAGMA user_version").get()?.user_version);
 
 /** All or nothing, and once, however many processes open the file together. */
-function upgrade(db: DatabaseSyncInstance): void {
+function upgrade(db: DatabaseSync): void {
   db.exec("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
   const format = formatOf(db);
   if (format < FORMAT) db.exec(`${TABLES} PRAGMA user_version = ${FORMAT}`);
@@ -59,7 +57,7 @@ function upgrade(db: DatabaseSyncInstance): void {
   db.exec("COMMIT");
 }
 
-export async function connect(file: string): Promise<DatabaseSyncInstance> {
+export async function connect(file: string): Promise<DatabaseSync> {
   mkdirSync(dirname(file), { recursive: true });
   for (let tries = 1; ; tries++) {
     const db = new DatabaseSync(file, { timeout: BUSY_TIMEOUT_MS });
@@ -70,8 +68,6 @@ export async function connect(file: string): Promise<DatabaseSyncInstance> {
       if (format < FORMAT) upgrade(db);
       return db;
     } catch (error) {
-      // Closing alone would keep the lock for as long as a prepared statement lives.
-      if (db.isTransaction) db.exec("ROLLBACK");
       db.close();
       // SQLite does not wait for its turn when two processes switch a new file to WAL at once.
       if (tries === OPEN_TRIES || !/database is locked/.test(String(error))) throw error;

@@ -19,7 +19,7 @@ function readFolder(objects: ObjectStore, id: string): Folder {
   const stored = objects.get(id);
   const bytes = Buffer.from(stored.buffer, stored.byteOffset, stored.length);
   const folder: Folder = new Map();
-  for (let start = 0; start < bytes.length; ) {
+  for (let start = 0; start < bytes.length;) {
     const space = bytes.indexOf(0x20, start);
     const nul = bytes.indexOf(0, space);
     if (space === -1 || nul === -1) throw new Error(`Object ${id} is not a tree.`);
@@ -44,7 +44,7 @@ function putFolder(objects: ObjectStore, folder: Folder): string {
 /** A tree's folders by path, with one load for each depth. It enters only those that are wanted. */
 export async function readFolders(objects: ObjectStore, tree: string, isWanted: (folder: string) => boolean) {
   const folders = new Map<string, Folder>();
-  for (let level = [{ path: "", id: tree }]; level.length > 0; ) {
+  for (let level = [{ path: "", id: tree }]; level.length > 0;) {
     await objects.load(level.map(({ id }) => id));
     const deeper: typeof level = [];
     for (const { path, id } of level) {

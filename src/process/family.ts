@@ -45,7 +45,7 @@ export class Family {
     const processes = listProcesses();
     for (const member of processes) if (carries(member, this.tag)) this.#groups.add(member.group);
     const members = new Set<number>();
-    for (let known = -1; known < members.size; ) {
+    for (let known = -1; known < members.size;) {
       known = members.size;
       for (const { pid, parent, group } of processes) {
         if (!this.#groups.has(group) && !members.has(parent)) continue;

@@ -1,16 +1,13 @@
 import { mkdirSync } from "node:fs";
 import { dirname } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { messageOf } from "../refusal.ts";
-
-let sqlite: Promise<typeof import("@photostructure/sqlite")> | undefined;
 
 /**
  * Takes an exclusive lock and returns its release, or null if someone holds it. Node has no file lock of its own, and
  * SQLite's is the system's: it ends with its process, however that dies, so no stale lock is ever left to break.
  */
-export async function tryLock(file: string): Promise<(() => void) | null> {
-  sqlite ??= import("@photostructure/sqlite");
-  const { DatabaseSync } = await sqlite;
+export function tryLock(file: string): (() => void) | null {
   mkdirSync(dirname(file), { recursive: true });
   const db = new DatabaseSync(file);
   try {

@@ -18,7 +18,7 @@ import { findPreset } from "./settings/presets.ts";
 
 // Whether a run can work here. Each check is the one that a run would make, so its complaint comes with its fix.
 
-const MIN_VERSIONS = { Node: "20.19", git: "2.38" };
+const MIN_VERSIONS = { Node: "26", git: "2.38" };
 const VERSION_TIMEOUT_MS = 20_000;
 
 export interface Check {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { match } from "ts-pattern";
 import type { Effect, RunEvent } from "../kernel/types.ts";
 import { toPlanEntry } from "../review/plan.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { type Script, scripted } from "../models/scripted.ts";
 import type { ModelAdapter, ModelResponse } from "../models/types.ts";
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import type { Script } from "../models/scripted.ts";
 import { ACTIONS } from "../review/plan.ts";
 import { CRITERIA } from "../review/rubric.ts";

@@ -25,7 +25,8 @@ it("demo shows a stray rejected, a failing test repaired, docs written and the r
   expect(stdout).toMatch(
     /^No model was called.*unplanned-path: src\/log\.js.*tests failed.*tests passed.*docs written.*## Review/s,
   );
-  expect(fs.readdirSync(home).filter((name) => name !== ".npm")).toEqual(["project"]);
+  const madeByNpm = [".npm", "node-compile-cache"];
+  expect(fs.readdirSync(home).filter((name) => !madeByNpm.includes(name))).toEqual(["project"]);
 });
 
 it("a run can be read, exported, replayed and applied, from any folder of the repository", () => {

@@ -1,6 +1,6 @@
 import { Writable } from "node:stream";
 import { stripVTControlCharacters } from "node:util";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { viewLive } from "../../src/cli/live.ts";
 import { nextAfter, viewNext } from "../../src/cli/next.ts";
@@ -28,8 +28,8 @@ describe("a screen", () => {
     expect(screenOf(80, "1")("✓ \x1b[41mdone")).toBe("✓ done\n");
   });
 
-  it("fits any text to its width, and loses none of it", () => {
-    fc.assert(
+  it("fits any text to its width, and loses none of it", async () => {
+    await fc.assert(
       fc.property(
         fc.array(fc.stringMatching(/^[a-z✓/]{1,70}$/), { maxLength: 12 }),
         fc.integer({ min: 20, max: 90 }),

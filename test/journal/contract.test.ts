@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { DatabaseSync } from "node:sqlite";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { durableJournal, memoryJournal } from "../../src/index.ts";
 import { project } from "../support/cli.ts";

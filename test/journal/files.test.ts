@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { DatabaseSync } from "node:sqlite";
 import { expect, it } from "vitest";
 import { durableJournal, runWorkflow } from "../../src/index.ts";
 import { tryLock } from "../../src/process/lock.ts";
@@ -26,12 +26,12 @@ it("names a journal that is damaged past its first page", async () => {
   );
 });
 
-it("takes no lock on a file that SQLite can only read", async () => {
+it("takes no lock on a file that SQLite can only read", () => {
   const file = join(tempFolder(), "1.lock");
   const db = new DatabaseSync(file);
   db.exec("CREATE TABLE t (a)");
   db.close();
   // Root may write to any file, but not to one whose header asks for a newer SQLite.
   fs.writeFileSync(file, fs.readFileSync(file).fill(3, 18, 19));
-  await expect(tryLock(file)).rejects.toThrow(/Cannot lock .*readonly/);
+  expect(() => tryLock(file)).toThrow(/Cannot lock .*readonly/);
 });

@@ -1,7 +1,7 @@
 // fixtures/format-1 is never made again: every later build has to open it as it is.
 import fs from "node:fs";
 import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
+import { DatabaseSync } from "node:sqlite";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { answerRun, durableJournal, exportRun, forkRun, readRun, replay, resumeRun } from "../../src/index.ts";
 import { renderReport } from "../../src/runtime/report/markdown.ts";

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { lower } from "../../src/kernel/budget.ts";
 import { createStep, initialState } from "../../src/kernel/step.ts";
@@ -384,12 +384,12 @@ describe("spending", () => {
     expect([lower(1, 2), lower(2, 1), lower(undefined, 3)]).toEqual([1, 1, 3]));
 });
 
-it("any graph, answered in any order, respects dependencies and comes to an end", () => {
+it("any graph, answered in any order, respects dependencies and comes to an end", async () => {
   const graphs = fc.array(fc.record({ after: fc.array(fc.nat(), { maxLength: 2 }), writes: fc.boolean() }), {
     maxLength: 8,
   });
-  const moves = fc.infiniteStream(fc.record({ pick: fc.nat(), kind: fc.nat(9) }));
-  fc.assert(
+  const moves = fc.iterator(fc.record({ pick: fc.nat(), kind: fc.nat(9) }), { minLength: Infinity });
+  await fc.assert(
     fc.property(graphs, moves, (graph, choices) => {
       const specs = graph.map(({ after, writes }, index) =>
         job(`s${index}`, index > 0 ? after.map((n) => `s${n % index}`) : [], { writes, maxReturns: 2 }),

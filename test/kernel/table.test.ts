@@ -1,16 +1,16 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { EMPTY_TABLE, lookUp, valuesOf, withEntries } from "../../src/kernel/table.ts";
 
 const nodesOf = (table) => [table, ...(table.branches ?? []).flatMap(nodesOf)];
 
-it("a table agrees with a map, whatever its keys", () => {
+it("a table agrees with a map, whatever its keys", async () => {
   const batch = fc.uniqueArray(fc.tuple(fc.string({ maxLength: 2 }), fc.nat()), {
     selector: ([key]) => key,
     maxLength: 60,
     size: "max",
   });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(batch), (batches) => {
       const [table, map] = [
         batches.reduce((held, entries) => withEntries(held, entries), EMPTY_TABLE),

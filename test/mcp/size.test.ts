@@ -1,10 +1,10 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { asJson, pageOf, shrunk } from "../../src/mcp/size.ts";
 
 const CLIENT_LIMIT = 31_000;
 
-it("gives any text whole, in pages that fit a client even when escaped", () => {
+it("gives any text whole, in pages that fit a client even when escaped", async () => {
   const texts = fc.string({ unit: fc.constantFrom("a", '"', "\n", "\u0001", "😀"), minLength: 1 });
   const property = fc.property(texts, (piece) => {
     const text = piece.repeat(70_000 / piece.length);
@@ -13,7 +13,7 @@ it("gives any text whole, in pages that fit a client even when escaped", () => {
     expect(pages.map(({ page }) => page).join("") === text).toBe(true);
     expect(pages.every(({ page }) => page.isWellFormed() && asJson(page).length < CLIENT_LIMIT)).toBe(true);
   });
-  fc.assert(property, { numRuns: 20 });
+  await fc.assert(property, { numRuns: 20 });
 });
 
 it("shrinks a result only if it is too long, and keeps its latest steps", () => {

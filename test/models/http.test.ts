@@ -20,7 +20,7 @@ describe.each([
   [
     "google",
     "/v1beta/models/gemini-2.5-pro:streamGenerateContent",
-    (body) => body.generationConfig.responseSchema,
+    (body) => body.generationConfig.responseJsonSchema,
     0.00085,
   ],
   ["openai-compatible", "/v1/chat/completions", (body) => body.response_format?.json_schema.schema, null],

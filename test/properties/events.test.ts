@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import {
   coder,
@@ -29,8 +29,8 @@ function play(events) {
 const forAllRuns = (check) => fc.assert(fc.property(eventSequences(), (events) => void check(play(events))));
 
 describe("over any sequence of events", () => {
-  it("the sequences reach every ending and every effect", () => {
-    const turns = fc.sample(eventSequences()).flatMap(play);
+  it("the sequences reach every ending and every effect", async () => {
+    const turns = (await fc.sample(eventSequences())).flatMap(play);
     expect(new Set(turns.map(({ state }) => state.status))).toEqual(
       new Set(["running", "succeeded", "rejected", "failed", "canceled"]),
     );

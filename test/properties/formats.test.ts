@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { flow } from "../../src/index.ts";
 import { plan, proposal, put } from "../support/runs.ts";
@@ -78,7 +78,7 @@ async function decisionsOf(format, list, plans) {
 it("one workflow makes the same decisions in all three formats, and delivers only what was planned and tested", async () => {
   const endings = new Set();
   await fc.assert(
-    fc.asyncProperty(steps, fc.array(paths, { minLength: 4, maxLength: 8 }), async (list, plans) => {
+    fc.property(steps, fc.array(paths, { minLength: 4, maxLength: 8 }), async (list, plans) => {
       const [first, ...others] = await Promise.all(
         Object.keys(FORMATS).map((format) => decisionsOf(format, list, plans)),
       );

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, it } from "vitest";
 import { viewEnding, viewStep } from "../../src/cli/views.ts";
@@ -100,9 +100,9 @@ describe("any text gives a result or a clear error", () => {
       }),
     ));
 
-  it("as an edit, which changes nothing but what it found", () => {
+  it("as an edit, which changes nothing but what it found", async () => {
     const text = fc.string({ unit: fc.constantFrom("a", "b", "\n", "\r\n", "$&", "é"), maxLength: 12 });
-    fc.assert(
+    await fc.assert(
       fc.property(
         text,
         fc.array(fc.record({ search: text, replace: text }), { maxLength: 2 }),
@@ -122,7 +122,7 @@ describe("any text gives a result or a clear error", () => {
     ["w.yaml", damaged(yaml)],
     ["w.json", mistyped(JSON.parse(read("fixtures/workflows/every-key.json"))).map((value) => JSON.stringify(value))],
   ])("as the workflow %s", (file, arbitrary) =>
-    fc.assert(fc.asyncProperty(arbitrary, (text) => settles(check({ file, text })))),
+    fc.assert(fc.property(arbitrary, (text) => settles(check({ file, text })))),
   );
 
   it("as a recording", () => {
@@ -137,7 +137,7 @@ describe("any text gives a result or a clear error", () => {
         .map((line) => JSON.stringify(line))
         .join("\n"),
     );
-    return fc.assert(fc.asyncProperty(fc.oneof(damaged(recording), altered), (text) => settles(replay(text))));
+    return fc.assert(fc.property(fc.oneof(damaged(recording), altered), (text) => settles(replay(text))));
   });
 });
 
@@ -206,5 +206,5 @@ it("what a model or a command says stays text, in a terminal and in a report", a
     expect(headingsIn(tokens)).toBe(headingsIn(harmless.tokens));
     expect(shown.join("").match(/(?![\t\n])[\p{Cc}\u202e]/gu)).toBe(null);
   };
-  return fc.assert(fc.asyncProperty(said, isInert), { numRuns: fc.readConfigureGlobal().numRuns / 5 });
+  return fc.assert(fc.property(said, isInert), { numRuns: fc.readConfigureGlobal().numRuns / 5 });
 });

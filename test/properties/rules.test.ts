@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { reviewBatch } from "../../src/index.ts";
 import { changes, paths, plans, projects, texts } from "../../src/testing/index.ts";
@@ -53,7 +53,7 @@ describe("a whole batch", () => {
   it("gets the same findings and the same files in any order", () => {
     const few = fc.constantFrom("a.js", "A.js", "b.py", "c.md", "src", "src/a.js");
     return fc.assert(
-      fc.asyncProperty(projects(), fc.array(changes(few), { maxLength: 4 }), fc.gen(), async (files, batch, draw) => {
+      fc.property(projects(), fc.array(changes(few), { maxLength: 4 }), fc.gen(), async (files, batch, draw) => {
         const given = { files, paths: ["a.js", "A.js", "b.py", "src", "src/a.js"] };
         const reordered = draw(shuffled, batch);
         const [first, second] = [
@@ -69,7 +69,7 @@ describe("a whole batch", () => {
 describe("an edit", () => {
   it("changes no byte outside itself", () =>
     fc.assert(
-      fc.asyncProperty(
+      fc.property(
         fc.array(texts(), { minLength: 2, maxLength: 5 }),
         texts(),
         fc.boolean(),

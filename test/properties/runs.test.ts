@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { exportRun, memoryJournal, readRun, replay } from "../../src/index.ts";
 import { hostileModels, scenarios } from "../../src/testing/index.ts";
@@ -16,11 +16,11 @@ async function runCase({ scenario, model, salt }) {
 }
 
 const forAllRuns = (check) =>
-  fc.assert(fc.asyncProperty(cases, async (given) => void (await check(await runCase(given), given.scenario))));
+  fc.assert(fc.property(cases, async (given) => void (await check(await runCase(given), given.scenario))));
 
 describe("with any model, however hostile", () => {
   it("the cases reach every ending", async () => {
-    const results = await Promise.all(fc.sample(cases).map(runCase));
+    const results = await Promise.all((await fc.sample(cases)).map(runCase));
     expect(new Set(results.map(({ run }) => run.status))).toEqual(new Set(["succeeded", "rejected", "failed"]));
   });
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { applyRun, gitWorkspace, runWorkflow, scripted } from "../../src/index.ts";
 import { scenarios } from "../../src/testing/index.ts";
@@ -8,7 +8,7 @@ import { orderOf, runScript } from "../support/runs.ts";
 it("the memory and git workspaces agree with each other, and with git", async () => {
   let delivered = 0;
   await fc.assert(
-    fc.asyncProperty(scenarios(), async ({ files, script }) => {
+    fc.property(scenarios(), async ({ files, script }) => {
       const { dir, git } = project(files);
       const inMemory = await runScript({ files, script });
       const inGit = await runWorkflow({ task: "Task", model: scripted(script), workspace: gitWorkspace(dir) });

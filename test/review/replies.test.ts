@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { parseReply } from "../../src/review/replies.ts";
 import { proposals } from "../../src/testing/index.ts";
@@ -73,7 +73,7 @@ describe("finding the answer", () => {
       }),
     ));
 
-  it("gives an answer or an error for any text", () => {
+  it("gives an answer or an error for any text", async () => {
     const pieces = fc.constantFrom(
       "{",
       "}",
@@ -90,7 +90,7 @@ describe("finding the answer", () => {
       "\n",
       DRAFT,
     );
-    fc.assert(
+    await fc.assert(
       fc.property(fc.array(pieces, { maxLength: 20 }), (text) => {
         expect(Object.keys(parseReply("proposal", text.join(""))).join()).toMatch(/^(value|error)$/);
       }),

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { flow, memoryJournal } from "../../src/index.ts";
 import { renderReport } from "../../src/runtime/report/markdown.ts";
@@ -41,7 +41,7 @@ it("no text of a task, a model, a file or a command becomes markup in the page",
     .array(fc.constantFrom(...PIECES), { minLength: 1, maxLength: 8 })
     .map((pieces) => `x${pieces.join("")}x`);
   await fc.assert(
-    fc.asyncProperty(hostile, async (text) => {
+    fc.property(hostile, async (text) => {
       const path = text.replace(/[/\\\n\r]/g, "_");
       const journal = memoryJournal();
       const script = {

@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { defaultPayloadConverter } from "@temporalio/client";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { codecFor } from "../../src/temporal/codec.ts";
 import { Courier } from "../../src/temporal/courier.ts";
@@ -28,7 +28,7 @@ it("gives another clone the entries from any position, however they were grouped
   const { ours, theirs } = clones();
   let runs = 0;
   const groupings = fc.array(fc.integer({ min: 1, max: 3 }), { minLength: 1, maxLength: 3 });
-  const property = fc.asyncProperty(groupings, async (sizes) => {
+  const property = fc.property(groupings, async (sizes) => {
     const run = `run${runs++}`;
     const [writer, reader] = [new Courier(ours, run), new Courier(theirs, run)];
     const [entries, ledgers] = [[], []];

@@ -1,16 +1,16 @@
-import { pathToFileURL } from "node:url";
 import { expect, it } from "vitest";
 import { loadConfig } from "../../src/runtime/settings/config.ts";
 import { bareProject } from "../support/cli.ts";
 
-const HIDE_SDK = `export const resolve = (name, context, next) => next(name.replace("@temporalio/", "@absent/"), context);`;
+const HIDE_SDK = `process.getBuiltinModule("module").registerHooks({
+  resolve: (name, context, next) => next(name.replace("@temporalio/", "@absent/"), context),
+});`;
 
 /** A user who has not installed Temporal's SDK. */
 function withoutSdk(files) {
   const user = bareProject({ "a.js": "1\n", ...files });
-  const hooks = pathToFileURL(user.save("hooks.mjs", HIDE_SDK));
-  const register = user.save("register.mjs", `(await import("node:module")).register("${hooks}");`);
-  return (...args) => user.planbound(args, { env: { ...user.env, NODE_OPTIONS: `--import ${register}` } });
+  const hooks = user.save("hooks.mjs", HIDE_SDK);
+  return (...args) => user.planbound(args, { env: { ...user.env, NODE_OPTIONS: `--import ${hooks}` } });
 }
 
 it("runs locally without the SDK, and otherwise gives the line that installs it", () => {

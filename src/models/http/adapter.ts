@@ -1,7 +1,7 @@
 import {
   APICallError,
-  type LanguageModelV3CallOptions,
-  type LanguageModelV3Prompt,
+  type LanguageModelV4CallOptions,
+  type LanguageModelV4Prompt,
   UnsupportedFunctionalityError,
 } from "@ai-sdk/provider";
 import { messageOf } from "../../refusal.ts";
@@ -25,7 +25,7 @@ type Answer = { readonly spends: readonly Spend[] | null } & (
 );
 
 /** Anthropic caches only up to a mark. The first message is shared by all calls, and all but the last by retries. */
-const toPrompt = (messages: readonly Message[]): LanguageModelV3Prompt =>
+const toPrompt = (messages: readonly Message[]): LanguageModelV4Prompt =>
   messages.map(({ role, content }, index) => ({
     ...(role === "system" ? { role, content } : { role, content: [{ type: "text", text: content }] }),
     ...((index === 0 || index === messages.length - 2) && { providerOptions: CACHED }),
@@ -97,7 +97,7 @@ export async function httpAdapter(name: string, preset: HttpPreset, { env }: Pla
   const listed = provider.defaultUrl ? { provider: preset.provider, model: preset.model } : undefined;
   const refusedSchemas = new Set<string>();
 
-  async function ask(call: LanguageModelV3CallOptions, { onActivity }: CallOptions): Promise<Answer> {
+  async function ask(call: LanguageModelV4CallOptions, { onActivity }: CallOptions): Promise<Answer> {
     const watchedFetch: typeof fetch = (...request) =>
       connection.fetch(...request).finally(() => onActivity?.("replying"));
     try {

@@ -1,18 +1,18 @@
 import type {
-  LanguageModelV3,
-  LanguageModelV3CallOptions,
-  LanguageModelV3GenerateResult,
-  SharedV3ProviderMetadata,
+  LanguageModelV4,
+  LanguageModelV4CallOptions,
+  LanguageModelV4GenerateResult,
+  SharedV4ProviderMetadata,
 } from "@ai-sdk/provider";
 import * as v from "valibot";
 
 /** Makes the provider's client, with the given way to reach its server. */
-export type Client = (fetch: typeof globalThis.fetch) => Promise<LanguageModelV3>;
+export type Client = (fetch: typeof globalThis.fetch) => Promise<LanguageModelV4>;
 
 export interface Generation {
   readonly text: string;
   /** Left out if the stream ended early. */
-  readonly end?: Pick<LanguageModelV3GenerateResult, "finishReason" | "usage"> | undefined;
+  readonly end?: Pick<LanguageModelV4GenerateResult, "finishReason" | "usage"> | undefined;
   /** The first error that the server sent within its stream. */
   readonly error?: unknown;
 }
@@ -43,10 +43,10 @@ async function asStream(response: Response): Promise<Response> {
 }
 
 /** OpenAI's models may say what they are about to do, in a message of its own before the answer. */
-const isCommentary = ({ providerMetadata }: { readonly providerMetadata?: SharedV3ProviderMetadata }) =>
+const isCommentary = ({ providerMetadata }: { readonly providerMetadata?: SharedV4ProviderMetadata }) =>
   providerMetadata?.openai?.phase === "commentary";
 
-async function readStream(model: LanguageModelV3, call: LanguageModelV3CallOptions): Promise<Generation> {
+async function readStream(model: LanguageModelV4, call: LanguageModelV4CallOptions): Promise<Generation> {
   let text = "";
   let end: Generation["end"];
   let error: unknown;
@@ -61,7 +61,7 @@ async function readStream(model: LanguageModelV3, call: LanguageModelV3CallOptio
 }
 
 /** Resolves to undefined if the body is not a reply in the provider's form. */
-async function readWhole(model: LanguageModelV3, call: LanguageModelV3CallOptions): Promise<Generation | undefined> {
+async function readWhole(model: LanguageModelV4, call: LanguageModelV4CallOptions): Promise<Generation | undefined> {
   const result = await Promise.resolve(model.doGenerate(call)).catch(() => undefined);
   if (!result) return undefined;
   const { content, finishReason, usage } = result;
@@ -79,7 +79,7 @@ async function readWhole(model: LanguageModelV3, call: LanguageModelV3CallOption
 export async function generate(
   client: Client,
   fetch: typeof globalThis.fetch,
-  call: LanguageModelV3CallOptions,
+  call: LanguageModelV4CallOptions,
 ): Promise<Generation | { readonly unreadable: string }> {
   try {
     return await readStream(await client(async (url, init) => asStream(await fetch(url, init))), call);

@@ -1,4 +1,4 @@
-import type { LanguageModelV3, SharedV3ProviderOptions } from "@ai-sdk/provider";
+import type { LanguageModelV4, SharedV4ProviderOptions } from "@ai-sdk/provider";
 import type { HttpPreset } from "../types.ts";
 import type { Absence } from "./schema.ts";
 
@@ -21,8 +21,8 @@ export interface Provider {
   readonly takesAnyUnion?: boolean;
   /** Left out where the model's own maximum applies. */
   readonly maxOutputTokens?: number;
-  readonly options?: SharedV3ProviderOptions;
-  connect(model: string, connection: Connection): Promise<LanguageModelV3>;
+  readonly options?: SharedV4ProviderOptions;
+  connect(model: string, connection: Connection): Promise<LanguageModelV4>;
 }
 
 export const HTTP_PROVIDERS: Readonly<Record<HttpPreset["provider"], Provider>> = {
@@ -49,7 +49,7 @@ export const HTTP_PROVIDERS: Readonly<Record<HttpPreset["provider"], Provider>> 
     defaultUrl: "https://generativelanguage.googleapis.com",
     version: "v1beta",
     absence: "omitted",
-    connect: async (model, connection) => (await import("@ai-sdk/google")).createGoogleGenerativeAI(connection)(model),
+    connect: async (model, connection) => (await import("@ai-sdk/google")).createGoogle(connection)(model),
   },
   "openai-compatible": {
     keyVariables: [],

@@ -58,7 +58,7 @@ export function surroundingsOf(
 function folderMovesOf({ from, path }: FileChange): string[] {
   if (from === undefined || !isTestFile(from)) return [];
   const moves: string[] = [];
-  for (let [old, now] = [from, path]; old !== "" && nameOf(old) === nameOf(now); ) {
+  for (let [old, now] = [from, path]; old !== "" && nameOf(old) === nameOf(now);) {
     [old, now] = [folderOf(old), folderOf(now)];
     moves.push(`${old}\0${now}`);
   }

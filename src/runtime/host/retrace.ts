@@ -67,7 +67,7 @@ export async function retrace(start: Start, course: Course, host: Host): Promise
   }
 
   feed(start);
-  for (let hasMoved = true; ; ) {
+  for (let hasMoved = true; ;) {
     const free = open.find(({ request }) => WORKED_OUT_AGAIN.includes(request.type));
     // Results come in their earlier order, since a flow may number its steps by that.
     const [taken] = open

@@ -18,7 +18,7 @@ export async function expireSlots(repository: Repository, { cacheDir, cutoffMs, 
   let count = 0;
   for (const name of readdirSync(pool).filter((entry) => /^\d+$/.test(entry))) {
     const home = join(pool, name);
-    const release = await tryLock(`${home}.lock`);
+    const release = tryLock(`${home}.lock`);
     if (release && (statOf(indexIn(home))?.mtimeMs ?? 0) <= cutoffMs) {
       count += 1;
       if (!dryRun) removeSlot(home);

@@ -49,7 +49,7 @@ export class Slot {
 
   static async lease(repository: Repository, pool: string): Promise<Slot> {
     for (let number = 1; ; number++) {
-      const release = await tryLock(join(pool, `${number}.lock`));
+      const release = tryLock(join(pool, `${number}.lock`));
       if (!release) continue;
       const home = join(pool, String(number));
       // Some tools take the project's name from its folder.

@@ -78,7 +78,7 @@ function recover(repository: Repository): boolean {
 async function withLock<T>({ gitDir }: Repository, work: () => Promise<T>): Promise<T> {
   const deadline = Date.now() + LOCK_WAIT_MS;
   while (Date.now() < deadline) {
-    const release = await tryLock(join(gitDir, "planbound", "apply.lock"));
+    const release = tryLock(join(gitDir, "planbound", "apply.lock"));
     if (release) return work().finally(release);
     await setTimeout(LOCK_RETRY_MS);
   }

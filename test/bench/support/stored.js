@@ -8,7 +8,7 @@ const pathsIn = (dir) => readdirSync(dir, { recursive: true }).map((name) => joi
 
 /** The size of a store's files. SQLite reuses its log, which some engines leave behind, so that is folded in first. */
 export async function storedBytes(dir) {
-  const { DatabaseSync } = await import("@photostructure/sqlite");
+  const { DatabaseSync } = await import("node:sqlite");
   const copy = temporaryFolder();
   cpSync(dir, copy, { recursive: true });
   for (const log of pathsIn(copy).filter((path) => path.endsWith(LOG_SUFFIX))) {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { GRAMMARS } from "../../../src/review/source/grammars.ts";
 import { codeOnly, commentsIn, withoutComments } from "../../../src/review/source/syntax.ts";
@@ -39,10 +39,10 @@ it.each([
   expect(commentsIn(text, language).map(({ text }) => text)).toEqual(comments);
 });
 
-it("keeps every offset and line when it blanks text", () => {
+it("keeps every offset and line when it blanks text", async () => {
   const unit = fc.constantFrom(..."\"'`/*#\\\n\r {}[]$ar", "<!--", "-->", "é");
   const breaks = (text) => Array.from(text.matchAll(/\n/g), ({ index }) => index);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.string({ unit, maxLength: 60 }), fc.constantFrom(...Object.keys(GRAMMARS)), (text, language) => {
       expect(codeOnly(text, language)).toHaveLength(text.length);
       expect(breaks(withoutComments(text, language))).toEqual(breaks(text));

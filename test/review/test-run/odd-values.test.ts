@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { stringify } from "smol-toml";
 import { expect, it } from "vitest";
 import { runChangersAmong } from "../source/verdict.ts";
@@ -36,7 +36,7 @@ it.each([
   ["pyproject.toml", fc.record({ tool: table({ pytest, tox }) })],
 ])("passes a new comment in a %s, whatever its settings hold", (path, documents) =>
   fc.assert(
-    fc.asyncProperty(documents.map(stringify), documents.map(stringify), async (text, other) => {
+    fc.property(documents.map(stringify), documents.map(stringify), async (text, other) => {
       const files = { [path]: text, "tests/a.rs": "" };
       expect(await runChangersAmong(files, { [path]: `# why\n${text}` })).toEqual([]);
       // Any other change gets a verdict too, and does not end the run.

@@ -58,7 +58,7 @@ export class CallReader {
     const inside = this.#source.code.slice(0, close);
     const parts: Argument[] = [];
     let start = open + 1;
-    for (let at = start; start < close; ) {
+    for (let at = start; start < close;) {
       const stop = matchFrom(SEPARATOR, inside, at);
       if (stop && stop[0] !== ",") {
         at = this.#closerOf(stop.index);
