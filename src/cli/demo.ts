@@ -1,4 +1,4 @@
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { cpSync, mkdtempDisposableSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -19,29 +19,25 @@ const fixture = (path: string) => fileURLToPath(shippedFile(`fixtures/${path}`))
 
 /** A real run, with real git and real tests, in a folder that is removed afterwards. Only the replies are scripted. */
 export async function demo(terminal: Terminal): Promise<void> {
-  const scratch = mkdtempSync(join(tmpdir(), "planbound-demo-"));
-  try {
-    const project = join(scratch, "sample");
-    cpSync(fixture("sample"), project, { recursive: true });
-    await new Git(project).bytes(["init", "-q"]);
+  using scratch = mkdtempDisposableSync(join(tmpdir(), "planbound-demo-"));
+  const project = join(scratch.path, "sample");
+  cpSync(fixture("sample"), project, { recursive: true });
+  await new Git(project).bytes(["init", "-q"]);
 
-    terminal.progress(`No model was called: the replies are scripted, and all else is real.\nTask: ${TASK}\n`);
-    const journal = memoryJournal();
-    const run = await runInTerminal(terminal, (more) =>
-      runWorkflow({
-        task: TASK,
-        script: fixture("scripts/demo.yaml"),
-        workspace: gitWorkspace(project, { cacheDir: join(scratch, "cache") }),
-        journal,
-        ...more,
-      }),
-    );
-    // A terminal cannot fold the logs away.
-    const report = (await renderReport(journal, run)).replace(/^<details>.*?^<\/details>\n\n/gms, "");
-    const next = viewNext([["init", "set it up in a repository of your own"]], terminal.columns);
-    terminal.document(run, `\n${report}\n${next}\n`);
-    process.exitCode = exitCodeOf(run);
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+  terminal.progress(`No model was called: the replies are scripted, and all else is real.\nTask: ${TASK}\n`);
+  const journal = memoryJournal();
+  const run = await runInTerminal(terminal, (more) =>
+    runWorkflow({
+      task: TASK,
+      script: fixture("scripts/demo.yaml"),
+      workspace: gitWorkspace(project, { cacheDir: join(scratch.path, "cache") }),
+      journal,
+      ...more,
+    }),
+  );
+  // A terminal cannot fold the logs away.
+  const report = (await renderReport(journal, run)).replace(/^<details>.*?^<\/details>\n\n/gms, "");
+  const next = viewNext([["init", "set it up in a repository of your own"]], terminal.columns);
+  terminal.document(run, `\n${report}\n${next}\n`);
+  process.exitCode = exitCodeOf(run);
 }

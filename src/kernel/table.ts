@@ -25,21 +25,12 @@ export function lookUp<T>(table: Table<T>, key: string, depth = 0): T | undefine
   return undefined;
 }
 
-function groupBy<T>(pairs: readonly (readonly [string, T])[], depth: number) {
-  const groups = new Map<number, (readonly [string, T])[]>();
-  for (const pair of pairs) {
-    const index = branchFor(pair[0], depth);
-    if (!groups.get(index)?.push(pair)) groups.set(index, [pair]);
-  }
-  return groups;
-}
-
 /** The table with these keys set. It shares every branch that none of them falls in. */
 export function withEntries<T>(table: Table<T>, entries: readonly (readonly [string, T])[], depth = 0): Table<T> {
   if (entries.length === 0) return table;
   if (table.branches) {
     const branches = [...table.branches];
-    for (const [index, group] of groupBy(entries, depth))
+    for (const [index, group] of Map.groupBy(entries, ([key]) => branchFor(key, depth)))
       branches[index] = withEntries(branches[index] as Table<T>, group, depth + 1);
     return { branches };
   }

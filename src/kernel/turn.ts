@@ -24,11 +24,8 @@ export const findStep = ({ run, edited }: Turn, id: string): StepState | undefin
 /** For ids that the kernel itself has listed, which are always known. */
 export const stepOf = (turn: Turn, id: string) => findStep(turn, id) as StepState;
 
-export function edit(turn: Turn, id: string): Copy<StepState> {
-  const step = turn.edited.get(id) ?? { ...stepOf(turn, id) };
-  turn.edited.set(id, step);
-  return step;
-}
+export const edit = (turn: Turn, id: string): Copy<StepState> =>
+  turn.edited.getOrInsertComputed(id, () => ({ ...stepOf(turn, id) }));
 
 export const stateAfter = (state: RunState<Protocol>, { run, edited }: Turn): RunState<Protocol> =>
   produce(state, (next) => {

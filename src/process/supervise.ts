@@ -50,13 +50,11 @@ function capture(stream: Readable, limit: number, onChunk?: (chunk: string) => v
 
 /** Waits for `work`, but not past the abort. */
 async function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T | null> {
-  let onAbort = () => {};
-  const aborted = new Promise<null>((resolve) => {
-    onAbort = () => resolve(null);
-  });
+  const aborted = Promise.withResolvers<null>();
+  const onAbort = () => aborted.resolve(null);
   signal?.addEventListener("abort", onAbort);
   try {
-    return await Promise.race([work, aborted]);
+    return await Promise.race([work, aborted.promise]);
   } finally {
     signal?.removeEventListener("abort", onAbort);
   }

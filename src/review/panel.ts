@@ -16,10 +16,15 @@ const wordsOf = ({ message }: Remark) =>
   new Set((message.toLowerCase().match(/[\p{L}\d_]+/gu) ?? []).filter((word) => !FILLER.has(word)));
 
 function isSame(a: Set<string>, b: Set<string>): boolean {
-  const shared = [...a].filter((word) => b.has(word));
+  const shared = a.intersection(b);
   // Remarks that differ in a number are about different lines or values.
-  const differsInNumber = [a, b].every((words) => [...words].some((word) => /\d/.test(word) && !shared.includes(word)));
-  return !differsInNumber && shared.length >= SAME_REMARK * (a.size + b.size - shared.length);
+  const differsInNumber = [a, b].every((words) =>
+    words
+      .difference(shared)
+      .values()
+      .some((word) => /\d/.test(word)),
+  );
+  return !differsInNumber && shared.size >= SAME_REMARK * a.union(b).size;
 }
 
 /** One review from several: each criterion's lowest score, and each remark once, with all who made it. */

@@ -21,18 +21,18 @@ class Layout {
   }
 
   #modesIn(folder: string): Map<string, string> {
-    const modes =
-      this.#modes.get(folder) ?? new Map(Array.from(this.#original.get(folder) ?? [], ([name, e]) => [name, e.mode]));
-    this.#modes.set(folder, modes);
-    return modes;
+    return this.#modes.getOrInsertComputed(
+      folder,
+      () => new Map(Array.from(this.#original.get(folder) ?? [], ([name, { mode }]) => [name, mode])),
+    );
   }
 
   /** Built on first use, so all removals must come before the first `place`. */
   #foldedIn(folder: string): Map<string, string> {
-    const folded =
-      this.#folded.get(folder) ?? new Map(Array.from(this.#modesIn(folder).keys(), (name) => [foldName(name), name]));
-    this.#folded.set(folder, folded);
-    return folded;
+    return this.#folded.getOrInsertComputed(
+      folder,
+      () => new Map(Array.from(this.#modesIn(folder).keys(), (name) => [foldName(name), name])),
+    );
   }
 
   remove(path: string): void {

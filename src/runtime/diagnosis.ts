@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempDisposableSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { durableJournal } from "../journal/durable.ts";
 import { searchPath } from "../process/environment.ts";
@@ -146,11 +146,9 @@ async function checkSandbox({ sandbox }: Config, repository: Repository, env: No
   }
   return check("sandbox", async () => {
     const { openSandbox } = await import("../sandbox/sandbox.ts");
-    const stateDir = mkdtempSync(join(openPool(repository, cacheDirOf(undefined)), "probe-"));
+    using state = mkdtempDisposableSync(join(openPool(repository, cacheDirOf(undefined)), "probe-"));
     const gitObjects = join(repository.commonDir, "objects");
-    await openSandbox({ env, userRoot: repository.root, gitObjects, stateDir }).finally(() =>
-      rmSync(stateDir, { recursive: true, force: true }),
-    );
+    await openSandbox({ env, userRoot: repository.root, gitObjects, stateDir: state.path });
     return "works";
   });
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { mkdtempDisposable, readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -163,14 +163,14 @@ export const adapterContract = (connect: Connect): Check[] =>
     async run() {
       const backend = await connect(scenario, KEY);
       const { adapter, tokens } = backend;
-      const dir = await mkdtemp(join(tmpdir(), "planbound-contract-"));
+      await using scratch = await mkdtempDisposable(join(tmpdir(), "planbound-contract-"));
+      const dir = scratch.path;
       const ask: Trial["ask"] = async ({ signal = AbortSignal.timeout(PATIENCE_MS), after } = {}) =>
         adapter.complete(requestFor(adapter, dir, after), { signal });
       try {
         await verify({ adapter, tokens, received: () => backend.received(), dir, ask });
       } finally {
         await backend.close?.();
-        await rm(dir, { recursive: true, force: true });
       }
     },
   }));

@@ -44,10 +44,7 @@ export function graphOf(trace: Trace): GraphNode[] {
   for (const step of steps) {
     // A step that calls on the Planner goes on afterwards, so nothing follows that.
     if (step.spec.always || step.spec.id.endsWith(ownId("planner"))) continue;
-    families
-      .set(step.parent, families.get(step.parent) ?? [])
-      .get(step.parent)
-      ?.push(step);
+    families.getOrInsert(step.parent, []).push(step);
   }
   const siblingsBefore = ({ spec }: StepState) =>
     spec.dependsOn?.length ? spec.dependsOn : [predecessors.get(spec.id) ?? []].flat();

@@ -1,7 +1,7 @@
 // node test/bench/run.js [JOB…] [--no-rivals] [--smoke] [--rounds N] [--keep FOLDER] [--json] [--list]
 //
 // JOB          A regular expression that must match a job's whole name. With none, every job runs.
-// --no-rivals  Leaves out the other engines, and so needs neither them nor their Node.
+// --no-rivals  Leaves out the other engines, and so does not need them.
 // --smoke      Tiny sizes, once. Results are checked, but no target is judged.
 // --rounds     How many processes measure each figure, of which the median counts.
 // --keep       Builds the large fixtures there and leaves them for the next time. Empty it when a stored format changes.

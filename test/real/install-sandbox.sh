@@ -15,7 +15,7 @@ cd "$fetched/projects"
 # The home folder of a user who has worked on each of the projects.
 home="$fetched/home"
 (cd node && npm install --silent --no-audit && npm pack --silent --pack-destination "$fetched/packages" is-number@7.0.0)
-python3 -m pip download --quiet --dest "$fetched/packages" pytest==8.3.5 inflection==0.5.1
+python3 -m pip download --quiet --dest "$fetched/packages" pytest==9.2.0 inflection==0.5.1
 PYTHONUSERBASE="$home/.local" PIP_BREAK_SYSTEM_PACKAGES=1 python3 -m pip install --quiet --user --ignore-installed \
   --no-warn-script-location --no-index --find-links "$fetched/packages" pytest inflection
 (cd go && GOMODCACHE="$home/go/pkg/mod" go mod download -modcacherw)

@@ -181,11 +181,11 @@ describe("what a setup fetches from the user's registry is there for the tests",
     const crates = join(cache, readdirSync(cache)[0]);
     const host = await serve(world.root, crates);
     const cksum = createHash("sha256")
-      .update(readFileSync(join(crates, "itoa-1.0.11.crate")))
+      .update(readFileSync(join(crates, "itoa-1.0.19.crate")))
       .digest("hex");
     writeFiles(world.root, {
       "config.json": JSON.stringify({ dl: `http://${host}/{crate}-{version}.crate` }),
-      "it/oa/itoa": JSON.stringify({ name: "itoa", vers: "1.0.11", deps: [], features: {}, cksum }),
+      "it/oa/itoa": JSON.stringify({ name: "itoa", vers: "1.0.19", deps: [], features: {}, cksum }),
     });
     const config = `[source.crates-io]\nreplace-with = "own"\n[registries.own]\nindex = "sparse+http://${host}/"\ntoken = "${SECRET}"\n`;
     writeFiles(world.home, { ".cargo/config.toml": config });

@@ -53,7 +53,7 @@ function inWindow(columns, settings, args) {
   return {
     ...user,
     screen,
-    shows: expect.poll(screen, { timeout: 20_000 }),
+    shows: expect.poll(() => screen(), { timeout: 20_000 }),
     type: (...keys) => tmux("send-keys", ...keys),
   };
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdtempDisposable, realpath } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import * as v from "valibot";
@@ -100,15 +100,11 @@ async function runOnce(
 
 /** `above` lists the checkout's folders that hold the one it works in, since a program looks there for settings too. */
 async function takeTurn(agent: Agent, { above, ...turn }: Turn & { above: string[] }, signal: AbortSignal) {
-  const scratch = await mkdtemp(join(tmpdir(), "planbound-agent-"));
-  try {
-    const settings = [turn.dir, ...above].flatMap((folder) =>
-      (agent.program.obeys ?? []).map((name) => join(folder, name)),
-    );
-    return await whileHidden(settings, signal, () => runOnce(agent, turn, scratch, signal));
-  } finally {
-    await rm(scratch, { recursive: true, force: true });
-  }
+  await using scratch = await mkdtempDisposable(join(tmpdir(), "planbound-agent-"));
+  const settings = [turn.dir, ...above].flatMap((folder) =>
+    (agent.program.obeys ?? []).map((name) => join(folder, name)),
+  );
+  return await whileHidden(settings, signal, () => runOnce(agent, turn, scratch.path, signal));
 }
 
 export function cliAdapter(name: string, preset: CliPreset, { env }: Place, program: Program): ModelAdapter {

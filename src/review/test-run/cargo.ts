@@ -62,7 +62,7 @@ function isNarrowed(was: Table, now: Table, isRetired: (feature: string) => bool
     // Either harness runs nothing of what was written for the other.
     hasHarness(was) !== hasHarness(now) ||
     ["test", "doctest"].some((key) => was[key] !== false && now[key] === false) ||
-    [...required].filter((feature) => !old.has(feature)).length > [...old].filter(isRetired).length
+    required.difference(old).size > [...old].filter(isRetired).length
   );
 }
 
@@ -79,22 +79,21 @@ export function changesCargoRun({ path, oldPath, ...texts }: ChangedFile, around
 
   const crate = folderOf(path);
   const targets = targetsOf(after, crate, "after", around);
-  const running = new Map<string, Table[]>();
-  for (const { file, table } of targets.filter(isOn)) running.set(file, [...(running.get(file) ?? []), table]);
+  const running = Map.groupBy(targets.filter(isOn), ({ file }) => file);
 
   function stillRuns({ file, table }: Target): boolean {
     const destination = around.destinationOf(file);
     if (destination === null) return true;
     const owner = foldersAbove(destination).find((folder) => around.has(joinPath(folder, CARGO_MANIFEST), "after"));
     if (destination !== file && owner !== undefined && owner !== crate) return true;
-    return running.get(destination)?.some((now) => !isNarrowed(table, now, isRetired)) ?? false;
+    return running.get(destination)?.some((now) => !isNarrowed(table, now.table, isRetired)) ?? false;
   }
 
   /** A new file may hold tests that left an old one. */
   const startsRunning = ({ file }: Target) =>
     running
       .get(file)
-      ?.some((now) => hasHarness(now) || !declaresTests({ path: file, text: around.read(file, "after") ?? "" }));
+      ?.some((now) => hasHarness(now.table) || !declaresTests({ path: file, text: around.read(file, "after") ?? "" }));
 
   const old = targetsOf(before, folderOf(oldPath), "before", around).filter(isOn);
   const added = [...targetsOf(before, crate, "after", around), ...targets].filter(({ file }) => around.isNew(file));

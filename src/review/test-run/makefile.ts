@@ -94,11 +94,7 @@ class Makefile {
     const [, targets, prerequisites = "", inline] = RULE.exec(line) ?? [];
     if (!targets) return null;
     const rule = { prerequisites: this.#wordsIn(prerequisites), recipe: inline ? [inline] : [] };
-    for (const target of this.#wordsIn(targets)) {
-      const rules = this.#rules.get(target) ?? [];
-      rules.push(rule);
-      this.#rules.set(target, rules);
-    }
+    for (const target of this.#wordsIn(targets)) this.#rules.getOrInsert(target, []).push(rule);
     return rule.recipe;
   }
 }

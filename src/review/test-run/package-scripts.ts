@@ -35,12 +35,10 @@ function scriptsNamedIn(text: string): string[] {
 /** The scripts that some names lead to, with their commands. */
 function reachedScripts(manifest: Manifest, names: readonly string[]): Script[] {
   const scripts = new Map(Object.entries(Object(manifest.scripts)));
-  const families = new Map<string, string[]>();
-  for (const name of scripts.keys()) {
-    const family = families.get(familyOf(name)) ?? [];
-    if (name.includes(":")) family.push(name);
-    families.set(familyOf(name), family);
-  }
+  const families = Map.groupBy(
+    scripts.keys().filter((name) => name.includes(":")),
+    familyOf,
+  );
 
   const found: Script[] = [];
   // A set's iterator also visits what is added on the way.

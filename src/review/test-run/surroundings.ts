@@ -69,7 +69,7 @@ function namesByFolder(paths: Iterable<string>): Map<string, Set<string>> {
   const names = new Map<string, Set<string>>();
   for (const path of paths) {
     for (let held = path; held !== ""; held = folderOf(held)) {
-      names.set(folderOf(held), (names.get(folderOf(held)) ?? new Set()).add(nameOf(held)));
+      names.getOrInsert(folderOf(held), new Set()).add(nameOf(held));
     }
   }
   return names;

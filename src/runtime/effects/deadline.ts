@@ -18,20 +18,19 @@ export async function withDeadline<T>(
 ): Promise<T> {
   outer.throwIfAborted();
   const controller = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  let cancel = () => {};
-  const abandoned = new Promise<never>((_, reject) => {
-    const stop = (reason: unknown) => {
-      clearTimeout(timer);
-      timer = setTimeout(reject, graceMs);
-      controller.abort(reason);
-    };
-    cancel = () => stop(outer.reason);
-    timer = setTimeout(() => stop(new Timeout(`${complaint} within ${timeoutMs / 1000} s.`)), timeoutMs);
-  });
+  const abandoned = Promise.withResolvers<never>();
+  let timer = setTimeout(() => stop(new Timeout(`${complaint} within ${timeoutMs / 1000} s.`)), timeoutMs);
+  function stop(reason: unknown): void {
+    clearTimeout(timer);
+    timer = setTimeout(abandoned.reject, graceMs);
+    controller.abort(reason);
+  }
+  const cancel = () => stop(outer.reason);
   outer.addEventListener("abort", cancel);
   try {
-    return await Promise.race([work(controller.signal), abandoned]).finally(() => controller.signal.throwIfAborted());
+    return await Promise.race([work(controller.signal), abandoned.promise]).finally(() =>
+      controller.signal.throwIfAborted(),
+    );
   } finally {
     clearTimeout(timer);
     outer.removeEventListener("abort", cancel);

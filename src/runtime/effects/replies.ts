@@ -13,11 +13,8 @@ const NO_CHANGES = { type: "blob", bytes: Buffer.from("[]") } as const;
 const proposals = new WeakMap<Uint8Array, ReturnType<typeof parseReply<"proposal">>>();
 
 /** A stored reply as a proposal. It is read when it arrives and at each inspection, but parsed only once. */
-export function proposalIn(bytes: Uint8Array, text?: string) {
-  const parsed = proposals.get(bytes) ?? parseReply("proposal", text ?? Buffer.from(bytes).toString());
-  proposals.set(bytes, parsed);
-  return parsed;
-}
+export const proposalIn = (bytes: Uint8Array, text?: string) =>
+  proposals.getOrInsertComputed(bytes, () => parseReply("proposal", text ?? Buffer.from(bytes).toString()));
 
 /** What a model's text comes to. A live run and a replay both read it here. */
 export function readReply({ type, brief }: Question, text: string, call: Call, objects: ObjectStore): Result {

@@ -53,8 +53,7 @@ export async function drive(history: History, first: readonly Arrival[], driver:
   /** A controller for each step with effects under way. */
   const underWay = new Map<string, AbortController>();
   function launch(effect: Effect<Roles>): void {
-    const controller = underWay.get(effect.step) ?? new AbortController();
-    underWay.set(effect.step, controller);
+    const controller = underWay.getOrInsertComputed(effect.step, () => new AbortController());
     const objects = host.objects.fork();
     const start = () => perform(effect, { ...host, objects, signal: controller.signal });
     void (ready ? ready.then(start) : start()).then((outcome) =>

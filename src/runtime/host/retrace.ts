@@ -45,8 +45,7 @@ export async function retrace(start: Start, course: Course, host: Host): Promise
   const known = new Map<string, { readonly exchange: Exchange; readonly order: number }[]>();
   for (const [order, exchange] of course.exchanges.entries()) {
     if (exchange.result.type === "errored" || WORKED_OUT_AGAIN.includes(exchange.request.type)) continue;
-    const essence = essenceOf(exchange, course);
-    known.set(essence, [...(known.get(essence) ?? []), { exchange, order }]);
+    known.getOrInsert(essenceOf(exchange, course), []).push({ exchange, order });
   }
 
   const entries: Entry<Roles>[] = [];

@@ -41,8 +41,7 @@ const pages = new Map<string, string>();
 
 /** What follows the "Prompt" heading on a role's page, without the parts that are meant for other agents. */
 export function instructionsFor(type: Question["type"], access: Access): string {
-  const page = pages.get(type) ?? readFileSync(shippedFile(`phases/${PAGE[type]}.md`), "utf8");
-  pages.set(type, page);
+  const page = pages.getOrInsertComputed(type, () => readFileSync(shippedFile(`phases/${PAGE[type]}.md`), "utf8"));
   const [common = "", ...parts] = (page.split(/^## Prompt$/m)[1] as string).split(/^### (.*)$/m);
   const meant = parts.filter((_, index) => index % 2 === 1 && AUDIENCES[parts[index - 1] as string]?.(access, type));
   return [common, ...meant].map((part) => part.trim()).join("\n\n");

@@ -18,11 +18,8 @@ function rank(paths: readonly string[], about: string): string[] {
   const wanted = wordsIn(about);
   const named = new Set(about.match(/[\p{L}\d_.@[\]/-]*[\p{L}\d]/gu));
   const matchesIn = new Map<string, string[]>();
-  const matching = (name: string) => {
-    const words = matchesIn.get(name) ?? [...wordsIn(name)].filter((word) => wanted.has(word));
-    matchesIn.set(name, words);
-    return words;
-  };
+  const matching = (name: string) =>
+    matchesIn.getOrInsertComputed(name, () => [...wordsIn(name)].filter((word) => wanted.has(word)));
   const found = paths.map((path) => ({ path, parts: path.split("/").map(matching) }));
   const frequency = new Map<string, number>();
   for (const { parts } of found) for (const word of parts.flat()) frequency.set(word, (frequency.get(word) ?? 0) + 1);

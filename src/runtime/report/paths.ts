@@ -41,8 +41,8 @@ function describeAmendment(number: number, before: Plan, after: Plan): string {
     Set<string>,
   ];
   const changes = [
-    ...[...now].filter((entry) => !old.has(entry)).map((entry) => `adds ${entry}`),
-    ...[...old].filter((entry) => !now.has(entry)).map((entry) => `drops ${entry}`),
+    ...Array.from(now.difference(old), (entry) => `adds ${entry}`),
+    ...Array.from(old.difference(now), (entry) => `drops ${entry}`),
   ];
   return paragraphs(
     `**Amendment ${number}:** ${text(after.summary)}`,

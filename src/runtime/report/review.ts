@@ -18,7 +18,7 @@ export function reviewsOf({ steps }: Pick<RunResult, "steps">): Map<string, Revi
   const reviews = new Map<string, Review[]>();
   for (const step of steps) {
     const review = reviewIn(step);
-    if (review) reviews.set(step.id, [...(reviews.get(step.id) ?? []), review]);
+    if (review) reviews.getOrInsert(step.id, []).push(review);
   }
   return reviews;
 }

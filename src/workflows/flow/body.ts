@@ -66,8 +66,7 @@ export class Body {
     if (judging.getStore()) throw new Error(`f.${verb} was called within a gate, which would wait for itself.`);
     if (this.#declared) throw new Error(`f.${verb} was called after f.done. Return after f.done.`);
     if (++this.#count > MAX_STEPS) throw new Error(`A flow may have ${MAX_STEPS} steps.`);
-    let settle: Open["settle"] = () => {};
-    const promise = new Promise((resolve) => (settle = resolve));
+    const { promise, resolve: settle } = Promise.withResolvers<unknown>();
     const open: Open = { id: this.#idFor(verb, call), call, settle };
     this.#open.set(open.id, open);
     this.#untaken.push(open);

@@ -18,11 +18,7 @@ const isCheckpoint = (entry: Entry) => hasComment(entry, ["role", "panel", "gate
 
 const isPerson = ({ comments }: Entry) => comments.some(({ key, value }) => key === "role" && /^human$/i.test(value));
 
-function byName(entries: readonly Entry[]): Map<string, Entry[]> {
-  const groups = new Map<string, Entry[]>();
-  for (const entry of entries) groups.set(entry.name, [...(groups.get(entry.name) ?? []), entry]);
-  return groups;
-}
+const byName = (entries: readonly Entry[]) => Map.groupBy(entries, ({ name }) => name);
 
 /** Each entry's earlier self: the same name, in the same order. Where some of a name are gone, the first are taken to be. */
 function pairUp(entries: readonly Entry[], earlier: readonly Entry[]): (Entry | undefined)[] {

@@ -1,5 +1,6 @@
 import { cpSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { DatabaseSync } from "node:sqlite";
 import { temporaryFolder } from "./folders.js";
 
 const LOG_SUFFIX = "-wal";
@@ -7,8 +8,7 @@ const LOG_SUFFIX = "-wal";
 const pathsIn = (dir) => readdirSync(dir, { recursive: true }).map((name) => join(dir, name));
 
 /** The size of a store's files. SQLite reuses its log, which some engines leave behind, so that is folded in first. */
-export async function storedBytes(dir) {
-  const { DatabaseSync } = await import("node:sqlite");
+export function storedBytes(dir) {
   const copy = temporaryFolder();
   cpSync(dir, copy, { recursive: true });
   for (const log of pathsIn(copy).filter((path) => path.endsWith(LOG_SUFFIX))) {

@@ -1,5 +1,5 @@
 module sample
 
-go 1.22
+go 1.27
 
 require github.com/google/uuid v1.6.0
