@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { shippedFile } from "../installation.ts";
+import { Refusal } from "../refusal.ts";
 import { EXIT, Terminal } from "./terminal.ts";
 
 // Each command loads its own module, so that none pays at start-up for what the others need.
@@ -22,13 +23,14 @@ const REACH_TEMPORAL = [
   "export",
 ];
 
+const { version, engines } = JSON.parse(readFileSync(shippedFile("package.json"), "utf8"));
 const terminal = await Terminal.open(process.argv.includes("--json"));
 const repeatable = (value: string, earlier: string[] = []) => [...earlier, value];
 const reading = () => import("./read.ts");
 
 const program = new Command("planbound")
   .description("Runs a coding task through staged agents and delivers only what the plan called for.")
-  .version(JSON.parse(readFileSync(shippedFile("package.json"), "utf8")).version)
+  .version(version)
   .option("--json", "print one JSON value on stdout, and progress on stderr")
   .configureHelp({ showGlobalOptions: true })
   .configureOutput({ outputError: () => {} })
@@ -155,7 +157,7 @@ command("mcp", "serve the pipelines and workflows to an editor, over MCP on stdi
   .option("--script <file>", "as for run")
   .action(async (options) => {
     const [{ serve }, { castingOf }] = await Promise.all([import("../mcp/server.ts"), import("./casting.ts")]);
-    await serve(options.repo, castingOf(options), program.version() as string);
+    await serve(options.repo, castingOf(options), version);
   });
 
 command("worker", "do the work of runs that are sent to Temporal", "worker --temporal localhost:7233 --slots 8")
@@ -176,6 +178,10 @@ for (const reaching of program.commands.filter((declared) => REACH_TEMPORAL.incl
 }
 
 try {
+  // npm only warns of this, and a version manager may pick an older Node in a project's folder.
+  const oldestNode = Number(engines.node.replace(">=", ""));
+  if (Number.parseInt(process.versions.node, 10) < oldestNode)
+    throw new Refusal(`This is Node ${process.versions.node}. Run Planbound with Node ${oldestNode} or later.`);
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof CommanderError)) terminal.fail(error);

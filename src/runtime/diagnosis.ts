@@ -18,7 +18,7 @@ import { findPreset } from "./settings/presets.ts";
 
 // Whether a run can work here. Each check is the one that a run would make, so its complaint comes with its fix.
 
-const MIN_VERSIONS = { Node: "26", git: "2.38" };
+const OLDEST_GIT = "2.38";
 const VERSION_TIMEOUT_MS = 20_000;
 
 export interface Check {
@@ -37,18 +37,15 @@ async function check(name: string, probe: () => Promise<string> | string): Promi
   }
 }
 
-function requireVersion(program: keyof typeof MIN_VERSIONS, found: string): string {
+function requireGit(found: string): string {
   const [version = "unknown"] = /\d+(?:\.\d+)+/.exec(found) ?? [];
-  if (version.localeCompare(MIN_VERSIONS[program], "en", { numeric: true }) >= 0) return version;
-  throw new Refusal(`This is ${program} ${version}. Install ${MIN_VERSIONS[program]} or later.`);
+  if (version.localeCompare(OLDEST_GIT, "en", { numeric: true }) >= 0) return version;
+  throw new Refusal(`This is git ${version}. Install ${OLDEST_GIT} or later.`);
 }
 
 /** It stops at the first failure that the later checks depend on. It calls no model and runs no project command. */
 export async function diagnose(dir: string, env: NodeJS.ProcessEnv): Promise<Check[]> {
-  const checks = [
-    await check("node", () => requireVersion("Node", process.version)),
-    await check("git", async () => requireVersion("git", await new Git(dir).text(["version"]))),
-  ];
+  const checks = [await check("git", async () => requireGit(await new Git(dir).text(["version"])))];
   if (checks.at(-1)?.status === "failed") return checks;
 
   const repository = await findRepository(dir).catch(messageOf);

@@ -185,3 +185,13 @@ describe("bad input gets one message, with the cause and the next step, and chan
     expect(listing()).toEqual(before);
   });
 });
+
+it("refuses a Node that is too old, before it does anything", () => {
+  const { planbound, save, env } = project({});
+  const older = save("older.mjs", 'Object.defineProperty(process.versions, "node", { value: "24.9.0" });');
+  expect(planbound(["demo"], { env: { ...env, NODE_OPTIONS: `--import ${older}` } })).toMatchObject({
+    code: 2,
+    stdout: "",
+    stderr: "planbound: This is Node 24.9.0. Run Planbound with Node 26 or later.\n",
+  });
+});
