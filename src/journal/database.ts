@@ -5,7 +5,7 @@ import { query } from "./query.ts";
 import { connect, prepareAppending } from "./schema.ts";
 import type { Appendage, Entry, Journal, RunListing } from "./types.ts";
 
-/** SQLite makes the rows into JSON several times as fast as the driver makes them into objects. */
+/** SQLite makes the rows into JSON faster than the driver makes them into objects. */
 const listing = (condition: string) => `
   SELECT json_group_array(json_object('id', id, 'task', task, 'status', status, 'startedAtMs', startedAtMs)) AS runs
   FROM (SELECT * FROM runs WHERE ${condition} ORDER BY serial DESC LIMIT :limit)`;

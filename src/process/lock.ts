@@ -3,6 +3,9 @@ import { dirname } from "node:path";
 import { DatabaseSync } from "node:sqlite";
 import { messageOf } from "../refusal.ts";
 
+/** A connection that is garbage-collected closes, which would release a lock that is meant to outlast its taker. */
+const held = new Set<DatabaseSync>();
+
 /**
  * Takes an exclusive lock and returns its release, or null if someone holds it. Node has no file lock of its own, and
  * SQLite's is the system's: it ends with its process, however that dies, so no stale lock is ever left to break.
@@ -13,7 +16,11 @@ export function tryLock(file: string): (() => void) | null {
   try {
     // A file that cannot be written is opened for reading, and then only a write shows that nothing is locked.
     db.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE; PRAGMA user_version = 1");
-    return () => db.close();
+    held.add(db);
+    return () => {
+      held.delete(db);
+      db.close();
+    };
   } catch (error) {
     db.close();
     if (/database is locked/.test(String(error))) return null;

@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "node:sqlite";
+import { setImmediate } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import { expect, it } from "vitest";
 import { durableJournal, runWorkflow } from "../../src/index.ts";
 import { tryLock } from "../../src/process/lock.ts";
@@ -34,4 +37,14 @@ it("takes no lock on a file that SQLite can only read", () => {
   // Root may write to any file, but not to one whose header asks for a newer SQLite.
   fs.writeFileSync(file, fs.readFileSync(file).fill(3, 18, 19));
   expect(() => tryLock(file)).toThrow(/Cannot lock .*readonly/);
+});
+
+it("keeps a lock that nothing refers to any more", async () => {
+  const file = join(tempFolder(), "1.lock");
+  tryLock(file);
+  setFlagsFromString("--expose-gc");
+  await setImmediate();
+  runInNewContext("gc")();
+  await setImmediate();
+  expect(tryLock(file)).toBe(null);
 });

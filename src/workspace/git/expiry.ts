@@ -19,11 +19,11 @@ export async function expireSlots(repository: Repository, { cacheDir, cutoffMs, 
   for (const name of readdirSync(pool).filter((entry) => /^\d+$/.test(entry))) {
     const home = join(pool, name);
     const release = tryLock(`${home}.lock`);
-    if (release && (statOf(indexIn(home))?.mtimeMs ?? 0) <= cutoffMs) {
-      count += 1;
-      if (!dryRun) removeSlot(home);
-    }
-    release?.();
+    if (!release) continue;
+    using _held = { [Symbol.dispose]: release };
+    if ((statOf(indexIn(home))?.mtimeMs ?? 0) > cutoffMs) continue;
+    count += 1;
+    if (!dryRun) removeSlot(home);
   }
   return count;
 }

@@ -54,7 +54,10 @@ export class Slot {
       const home = join(pool, String(number));
       // Some tools take the project's name from its folder.
       const dir = join(home, "checkout", basename(repository.root));
-      const git = await gitInFolder(repository, dir, indexIn(home));
+      const git = await gitInFolder(repository, dir, indexIn(home)).catch((error) => {
+        release();
+        throw error;
+      });
       return new Slot(repository, home, { dir, git, release });
     }
   }
