@@ -65,9 +65,8 @@ export async function openDatabase(file: string) {
   function remove(runs: Parameters<Journal["remove"]>[0]): string[] {
     const drops = ["appendages WHERE run", "runs WHERE serial"].map((rows) => db.prepare(`DELETE FROM ${rows} = ?`));
     return atomically(() => {
-      const unchanged = runs.filter(({ id, length }) => findRun.get(id)?.length === length);
-      for (const { serial } of unchanged.flatMap(({ id }) => findRun.get(id) ?? []))
-        for (const drop of drops) drop.run(serial);
+      const unchanged = runs.flatMap(({ id, length }) => findRun.all(id).filter((row) => row.length === length));
+      for (const { serial } of unchanged) for (const drop of drops) drop.run(serial);
       return unchanged.map(({ id }) => id);
     });
   }
