@@ -255,6 +255,17 @@ describe("children", () => {
     ).toEqual(["a", "b"]);
   });
 
+  it("that end while their parent is busy are reported together, and each once", () => {
+    const run = start([job("p")])
+      .end("p", handing("any", job("a"), job("b"), job("c")))
+      .end("a");
+    const reported = () => run.heard("p").outputs.map(({ step }) => step);
+    run.end("c").end("b");
+    expect(reported()).toEqual(["a"]);
+    run.end("p", handing("any"));
+    expect(reported()).toEqual(["c", "b"]);
+  });
+
   it("that arrive at different times all follow the step that they depend on", () => {
     const run = start([job("p")])
       .end("p", handing("any", job("slow"), job("quick"), job("early", ["slow"])))

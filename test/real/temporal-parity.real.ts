@@ -171,11 +171,15 @@ const cluster = await startCluster(FILES, { "limit.historyCount.suggestContinueA
 const workers = await Promise.all([1, 2].map(() => cluster.clone().work(["--slots", "1"])));
 afterAll(() => cluster.close());
 
-/** Steps that overlap may end in either order, so decisions are compared step by step. */
+/**
+ * Steps that overlap may end in either order, so decisions are compared step by step. Those that end together are handed
+ * to a flow at once, so how often it is advanced is not compared.
+ */
 function decisionsIn(recording) {
   const byStep = {};
   for (const { decisions = [] } of recording.trimEnd().split("\n").map(JSON.parse)) {
     for (const { step = "", type, key, effect, outcome, status, findings = [] } of decisions) {
+      if (effect === "advance") continue;
       byStep[step] ??= [];
       byStep[step].push([type, key, effect, outcome, status, findings.map(({ rule, path }) => [rule, path])]);
     }

@@ -88,12 +88,9 @@ describe("calls", () => {
     [(f) => f.run("say").gate({ type: "steps_green", ids: [] }), "failed", "is for YAML"],
     [(f) => Promise.all([f.run("say", { label: "kid/run" }), f.dispatch("kid")]), "failed", 'belong to the step "kid"'],
     [() => Promise.reject(new Error("Oops")), "failed", "The flow threw: Oops"],
-    [() => new Promise(() => {}), "failed", "did not go on within"],
-  ])("body %# ends the run with its cause", async (body, status, reason) => {
-    expect(await playing(body, {}, { timeout: "200ms" })).toMatchObject({
-      status,
-      reason: expect.stringContaining(reason),
-    });
+    [() => new Promise(() => {}), "failed", "did not go on within", { timeout: "200ms" }],
+  ])("body %# ends the run with its cause", async (body, status, reason, options = {}) => {
+    expect(await playing(body, {}, options)).toMatchObject({ status, reason: expect.stringContaining(reason) });
   });
 
   it.each([
@@ -137,6 +134,19 @@ describe("children", () => {
     ]).text,
     ".zenflow/workflows/notes.md": item("Note", "<!-- paths: b.js -->"),
   };
+
+  it("that end together each give their own result, and again when the run is resumed", async () => {
+    const [numbers, together] = [[1, 2, 3], Promise.withResolvers()];
+    const double = flow("double", async (_, n) => {
+      if (n === numbers.at(-1)) together.resolve();
+      return together.promise.then(() => n * 2);
+    });
+    const run = await playing(async (f) => {
+      const doubled = await Promise.all(numbers.map((n) => f.dispatch(double, n)));
+      return (await f.human("Go on?")) && doubled.map(({ output }) => output);
+    });
+    expect((await run.answer(true)).output).toEqual([2, 4, 6]);
+  });
 
   it("are workflows in any format, with typed results, that build on one tree", async () => {
     const double = flow("double", async (f, n) =>
