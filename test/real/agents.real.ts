@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { appendFileSync, existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { createAdapter } from "../../src/models/presets.ts";
@@ -34,11 +35,13 @@ async function start(cli, turns, settings = {}) {
 }
 
 /** This test's descendants that work in `dir`. They are found before the abort, while parentage still tells. */
-function workingIn(dir: string): number[] {
+async function workingIn(dir: string): Promise<number[]> {
   const processes = listProcesses();
   const family = new Set([process.pid]);
   for (const member of family) for (const { pid, parent } of processes) if (parent === member) family.add(pid);
-  return [...family].filter((pid) => existsSync(`/proc/${pid}/cwd`) && readlinkSync(`/proc/${pid}/cwd`) === dir);
+  // A process may have ended since it was listed.
+  const folders = await Promise.all([...family].map((pid) => readlink(`/proc/${pid}/cwd`).catch(() => null)));
+  return [...family].filter((_, index) => folders[index] === dir);
 }
 
 /** Every way known here for a repository to have an agent run `touch` or take a setting. */
@@ -168,7 +171,7 @@ describe.each(CLIS)("%s", (cli) => {
     const controller = new AbortController();
     const response = agent.ask({ signal: controller.signal });
     await vi.waitUntil(() => isUnderWay(agent), SOON);
-    const pids = workingIn(agent.dir);
+    const pids = await workingIn(agent.dir);
     expect(pids.length).toBeGreaterThan("run" in turn ? 1 : 0);
     controller.abort(new Error("Too late."));
     await expect(response).rejects.toThrow("Too late.");

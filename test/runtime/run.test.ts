@@ -84,13 +84,13 @@ describe("an adapter", () => {
     ["says that it ran out of tokens", (response) => ({ ...response, finish: "length" }), /cut off/],
     ["throws", () => Promise.reject(new Error("No route")), /^Step planner failed: No route$/],
     ["returns nonsense", () => ({ text: 1 }), /adapter's response is unusable\. text:/],
-    ["never answers", () => new Promise(() => {}), /did not answer within 0\.05 s/],
-  ])("that %s fails the run", async (_, tamper, reason) => {
+    ["never answers", () => new Promise(() => {}), /did not answer within 0\.05 s/, { timeout: "50ms" }],
+  ])("that %s fails the run", async (_, tamper, reason, options = {}) => {
     const run = await runScript({
       files,
       script,
       model: spy({ planner: Array(3).fill(plan(["a.js"])) }, tamper),
-      timeout: "50ms",
+      ...options,
     });
     expect([run.status, orderOf(run), run.reason]).toEqual([
       "failed",
